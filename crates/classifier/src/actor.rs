@@ -1,0 +1,49 @@
+//! The classifier as an actor.
+
+use std::sync::Arc;
+
+use interlock_types::{Findings, ToolCall};
+use ractor::{Actor, ActorProcessingErr, ActorRef, RpcReplyPort};
+
+use crate::Classifier;
+
+/// One call to classify.
+pub struct Order {
+    /// The classifier for the settings in force.
+    pub classifier: Arc<Classifier>,
+    /// The call.
+    pub call: Arc<ToolCall>,
+    /// The calls that may run at the same moment.
+    pub siblings: Arc<[Arc<ToolCall>]>,
+    /// Whether to gather facts too, if the call needs review.
+    pub with_facts: bool,
+}
+
+/// What the classifier can be asked.
+#[non_exhaustive]
+pub enum Message {
+    /// Classifies one call.
+    Classify(Order, RpcReplyPort<Findings>),
+}
+
+/// Holds no state, so a restart loses nothing.
+pub struct ClassifierActor;
+
+impl Actor for ClassifierActor {
+    type Msg = Message;
+    type State = ();
+    type Arguments = ();
+
+    async fn pre_start(&self, _: ActorRef<Message>, (): ()) -> Result<(), ActorProcessingErr> {
+        Ok(())
+    }
+
+    async fn handle(&self, _: ActorRef<Message>, message: Message, (): &mut ()) -> Result<(), ActorProcessingErr> {
+        let Message::Classify(order, reply) = message;
+        // Off the runtime, so that a slow disk delays only this call. A panic drops the reply, which denies it.
+        tokio::task::spawn_blocking(move || {
+            let _ = reply.send(order.classifier.classify_among(&order.call, &order.siblings));
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,155 @@
+//! Paths whose content is private. To add one, add a pattern and an example.
+
+use super::Applies::{Anywhere, OutsideProject, ToContents};
+use super::Entry;
+
+/// File names that look private and hold only placeholders or public keys.
+pub(super) const TEMPLATES: &str = "*.example *.sample *.template *.dist example.env sample.env template.env id_*.pub";
+
+pub(super) const SOURCE_ENDINGS: &str = "ts tsx mts cts js jsx mjs cjs vue svelte py pyi rb go rs java kt kts scala \
+    swift c h cc cpp hpp cs fs php ex exs erl hs ml dart lua zig clj m mm proto";
+
+pub(super) const ENTRIES: &[Entry] = &[
+    Entry {
+        what: "an environment file",
+        applies: Anywhere,
+        patterns: ".env .env.* .env-* .env_* .env~ .envrc .envrc.* *.env .dev.vars .dev.vars.* .flaskenv",
+        examples: &[".env", "app/.env.production", "prod.env", ".ENV", ".env.", ".env::$DATA"],
+    },
+    Entry {
+        what: "a credential file",
+        applies: Anywhere,
+        patterns: ".npmrc .pypirc .netrc _netrc .git-credentials .gitcookies .pgpass pgpass.conf .my.cnf .mylogin.cnf \
+            .htpasswd .s3cfg .boto .dockercfg .vault-token .vault_pass* .authinfo .authinfo.gpg .sentryclirc \
+            .databrickscfg auth.json .credentials.json credentials.json credentials.yml credentials.yaml \
+            credentials.toml credentials.ini credentials.xml credentials.csv credentials.txt credentials.db \
+            *-credentials.json *_credentials.json secrets.json secrets.yml secrets.yaml secrets.toml secrets.ini \
+            secrets.txt secret.json secret.yml secret.yaml client_secret*.json service-account*.json \
+            service_account*.json serviceaccount*.json *-service-account.json *firebase-adminsdk*.json \
+            token.json oauth_creds.json api-keys.json api_keys.json",
+        examples: &[".npmrc", "~/.cargo/credentials.toml", "~/.codex/auth.json", "gcp/service-account-prod.json"],
+    },
+    Entry {
+        what: "key material",
+        applies: Anywhere,
+        patterns: "*.pem *.key *.p8 *.p12 *.pfx *.pkcs12 *.jks *.keystore *.keytab *.ppk id_rsa id_dsa id_ecdsa \
+            id_ed25519 id_rsa_* id_rsa.* id_dsa_* id_ecdsa_* id_ed25519_* id_ed25519.* ssh_host_*_key \
+            secring.gpg",
+        examples: &["tls/server.key", "id_ed25519_work", "/etc/ssh/ssh_host_rsa_key"],
+    },
+    Entry {
+        what: "in a folder of keys",
+        applies: Anywhere,
+        patterns: ".ssh/ .gnupg/ .password-store/ .kube/",
+        examples: &["~/.ssh", "~/.ssh/config", r"C:\Users\me\.ssh\known_hosts", "~/.kube/config"],
+    },
+    Entry {
+        what: "among stored secrets",
+        applies: ToContents,
+        patterns: "secrets/ .secrets/ credentials/ .credentials/",
+        examples: &["config/secrets/db.yml", "/run/secrets/token", "credentials"],
+    },
+    Entry {
+        what: "a cloud or infrastructure credential",
+        applies: Anywhere,
+        patterns: ".aws/credentials .aws/config .docker/config.json kubeconfig kubeconfig.yaml kubeconfig.yml \
+            *.kubeconfig .terraformrc terraform.rc credentials.tfrc.json *.tfstate *.tfstate.* *.tfvars *.tfvars.json",
+        examples: &[".aws/credentials", "~/.docker/config.json", "infra/terraform.tfstate", "prod.auto.tfvars"],
+    },
+    Entry {
+        what: "a command-line tool's login",
+        applies: OutsideProject,
+        patterns: ".aws/ .azure/ .oci/ .terraform.d/ .pulumi/ .fly/ .wrangler/ .netlify/ .kaggle/ .minikube/ \
+            .config/gcloud/ .config/gh/ .config/hub .config/glab-cli/ .config/doctl/ .config/rclone/ .config/op/ \
+            .config/sops/ .config/stripe/ .config/helm/registry/ .config/containers/auth.json .config/netlify/ \
+            .config/configstore/ .m2/settings.xml .m2/settings-security.xml .gradle/gradle.properties .yarnrc.yml \
+            .nuget/nuget/nuget.config .bundle/config .cache/huggingface/token .huggingface/token \
+            appdata/roaming/gcloud/ appdata/roaming/github+cli/ appdata/roaming/rclone/ appdata/roaming/gnupg/ \
+            appdata/roaming/terraform.d/ application+support/doctl/ application+support/sops/",
+        examples: &["~/.aws/sso/cache/a.json", "~/.config/gh/hosts.yml", r"C:\Users\me\AppData\Roaming\gcloud\x"],
+    },
+    Entry {
+        what: "a browser's or password manager's store",
+        applies: Anywhere,
+        patterns: "login+data login+data-journal login+data+for+account logins.json key3.db key4.db cookies.sqlite \
+            cookies.binarycookies *.kdbx *.kdb *.1pux *.opvault *.keychain *.keychain-db *.keyring *.kwl wallet.dat",
+        examples: &["Default/Login Data", "vault.kdbx", "login.keychain-db"],
+    },
+    Entry {
+        what: "in a browser profile",
+        applies: OutsideProject,
+        patterns: ".mozilla/ .thunderbird/ .librewolf/ .config/mozilla/ .config/google-chrome*/ .config/chromium/ \
+            .config/bravesoftware/ .config/microsoft-edge*/ .config/vivaldi/ .config/opera/ snap/chromium/ \
+            application+support/google/chrome*/ application+support/chromium/ application+support/firefox/ \
+            application+support/bravesoftware/ application+support/microsoft+edge/ application+support/arc/ \
+            application+support/vivaldi/ library/safari/ library/cookies/ library/containers/com.apple.safari/ \
+            appdata/local/google/chrome*/ appdata/local/microsoft/edge/ appdata/local/bravesoftware/ \
+            appdata/local/chromium/ appdata/roaming/mozilla/ appdata/roaming/opera+software/",
+        examples: &[
+            "~/.mozilla/firefox/x/places.sqlite",
+            "~/Library/Application Support/Google/Chrome/Default/Cookies",
+            r"%USERPROFILE%\AppData\Local\Microsoft\Edge\User Data\Local State",
+        ],
+    },
+    Entry {
+        what: "in a keychain or password manager",
+        applies: OutsideProject,
+        patterns: "library/keychains/ share/keyrings/ share/kwalletd/ share/gopass/ .pki/ .1password/ \
+            .config/1password/ .config/bitwarden*/ .config/keepassxc/ application+support/1password/ \
+            application+support/bitwarden*/ group+containers/*1password*/ appdata/*/1password/ appdata/*/bitwarden*/ \
+            appdata/*/microsoft/vault/ appdata/*/microsoft/protect/ appdata/*/microsoft/crypto/ \
+            appdata/*/microsoft/credentials/",
+        examples: &[
+            "~/Library/Keychains/x",
+            "~/.local/share/keyrings/x",
+            r"C:\Users\me\AppData\Local\Microsoft\Vault\x",
+        ],
+    },
+    Entry { what: "a VPN profile", applies: Anywhere, patterns: "*.ovpn wg0.conf", examples: &["office.ovpn"] },
+    Entry {
+        what: "a system secret",
+        applies: OutsideProject,
+        patterns: "etc/shadow etc/shadow- etc/gshadow etc/gshadow- etc/master.passwd etc/ssl/private/ \
+            etc/pki/tls/private/ etc/letsencrypt/ etc/wireguard/ etc/openvpn/ etc/ipsec.secrets etc/kubernetes/ \
+            etc/networkmanager/system-connections/ var/lib/tailscale/ windows/system32/config/",
+        examples: &[
+            "/etc/shadow",
+            "/private/etc/master.passwd",
+            "/etc/wireguard/a.conf",
+            r"C:\Windows\System32\config\SAM",
+        ],
+    },
+    Entry {
+        what: "a process's environment or memory",
+        applies: OutsideProject,
+        patterns: "proc/*/environ proc/*/task/*/environ proc/*/mem proc/kcore",
+        examples: &["/proc/self/environ", "/proc/1/task/1/environ"],
+    },
+    Entry {
+        what: "a command history",
+        applies: OutsideProject,
+        patterns: ".*_history fish_history consolehost_history.txt",
+        examples: &["~/.bash_history", "~/.psql_history"],
+    },
+    Entry {
+        what: "Pi's private data",
+        applies: Anywhere,
+        patterns: ".pi/agent/auth.json* .pi/agent/settings.json* .pi/agent/models*.json* .pi/agent/trust.json* \
+            .pi/agent/mcp*.json* .pi/agent/oauth*.json* .pi/agent/interlock.json .pi/agent/ai-approval.json \
+            .pi/agent/approval-guardian.json .pi/agent/*api*key* .pi/agent/*history*/ \
+            .pi/agent/*.log .pi/agent/*.db* .pi/agent/*.sqlite* .pi/agent/*session*/ .pi/agent/*memory*/ \
+            .pi/agent/memories/ .pi/agent/runs/ .pi/agent/delegate*/ .pi/agent/context*/ .pi/agent/*search*/ \
+            .pi/agent/*index*/ .pi/sessions/ .pi/session-search/ .pi/knowledge-search*/ .pi/memory/ .pi/context-mode/ \
+            .pi/web-search.json .pi/*.db* .pi/*.sqlite*",
+        examples: &["~/.pi/agent/settings.json", "~/.pi/agent/sessions/a/b.jsonl", "~/.pi/memory/notes.md"],
+    },
+    Entry {
+        what: "another agent's private data",
+        applies: OutsideProject,
+        patterns: ".claude.json* .claude/projects/ .claude/history.jsonl .claude/settings.json .codex/sessions/ \
+            .codex/history.jsonl .codex/config.toml .gemini/google_accounts.json .gemini/mcp-oauth-tokens*.json \
+            .gemini/settings.json .config/github-copilot/ .copilot/config.json .cursor/mcp.json .aider.conf.yml \
+            .continue/config.* .config/goose/ claude_desktop_config.json",
+        examples: &["~/.claude.json", "~/.codex/sessions/x.jsonl", "~/.config/github-copilot/apps.json"],
+    },
+];

@@ -1,0 +1,128 @@
+//! The project, and where a path stands in relation to it and to the gate's own files.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use interlock_types::text::shorten;
+use interlock_types::{Settings, Workspace};
+
+use crate::catalogue::folded;
+use crate::git::Git;
+use crate::privacy::OwnGlobs;
+use crate::resolve::{normalise, resolve, resolve_from};
+
+/// How long the resolved gate paths are reused. They change only when the person relinks a config file.
+const GATE_PATHS_LIFETIME: Duration = Duration::from_secs(1);
+
+pub(crate) struct Place {
+    pub(crate) workspace: Workspace,
+    pub(crate) cwd: PathBuf,
+    pub(crate) home: PathBuf,
+    pub(crate) project: Option<PathBuf>,
+    pub(crate) git: Git,
+    pub(crate) own_globs: OwnGlobs,
+    /// Moved folders, each with the path that the catalogues know it by.
+    pub(crate) relocated: Vec<(PathBuf, PathBuf)>,
+    gate_paths: Mutex<Option<(Instant, Arc<[String]>)>>,
+}
+
+/// A path under every name that it goes by.
+#[derive(Debug, Clone)]
+pub(crate) struct Target {
+    pub(crate) real: PathBuf,
+    /// The name given, and each link's, where they differ from the real one.
+    pub(crate) aliases: Vec<PathBuf>,
+    pub(crate) in_project: bool,
+}
+
+impl Target {
+    pub(crate) fn names(&self) -> impl Iterator<Item = &Path> {
+        self.aliases.iter().chain([&self.real]).map(PathBuf::as_path)
+    }
+}
+
+impl Place {
+    pub(crate) fn new(workspace: Workspace, settings: &Settings) -> Self {
+        let (cwd, home) = (resolve(workspace.cwd.as_std_path()), resolve(workspace.home.as_std_path()));
+        let can_be_project = |folder: &&Path| folder.parent().is_some() && !home.starts_with(folder);
+        let work_tree = cwd.ancestors().find(|folder| folder.join(".git").exists());
+        let project =
+            work_tree.filter(can_be_project).or(Some(cwd.as_path()).filter(can_be_project)).map(Path::to_owned);
+        let moved = workspace.relocated.iter().map(|(folder, usual)| (resolve(folder.as_std_path()), home.join(usual)));
+        Self {
+            git: Git::new(&workspace, work_tree, project.as_deref()),
+            own_globs: OwnGlobs::new(settings, project.as_deref().unwrap_or(&cwd), &home),
+            relocated: moved.filter(|(folder, usual)| folder != usual).collect(),
+            gate_paths: Mutex::default(),
+            workspace,
+            cwd,
+            home,
+            project,
+        }
+    }
+
+    pub(crate) fn contains(&self, real: &Path) -> bool {
+        self.project.as_ref().is_some_and(|project| real.starts_with(project))
+    }
+
+    /// The target of a path as a tool is given it.
+    pub(crate) fn typed_target(&self, typed: &str) -> Target {
+        let mut target = self.target(self.workspace.absolute(typed).as_std_path());
+        target.in_project &= cfg!(windows) || !is_windows_absolute(typed);
+        target
+    }
+
+    pub(crate) fn target(&self, path: &Path) -> Target {
+        let relative = path.strip_prefix(&self.workspace.cwd).unwrap_or(path);
+        self.target_from(&self.cwd, relative)
+    }
+
+    /// The target of `path` for a process in `folder`, whose own path holds no links.
+    pub(crate) fn target_from(&self, folder: &Path, path: &Path) -> Target {
+        let resolved = resolve_from(folder, path);
+        let mut aliases = resolved.via;
+        if !aliases.is_empty() {
+            aliases.push(normalise(&folder.join(path)));
+        }
+        Target { in_project: resolved.certain && self.contains(&resolved.real), real: resolved.real, aliases }
+    }
+
+    /// Whether changing the target changes the gate. With `whole_tree`, so does changing anything beneath it.
+    pub(crate) fn is_part_of_gate(&self, target: &Target, whole_tree: bool) -> bool {
+        let gate_paths = self.gate_paths();
+        target.names().map(folded).any(|name| {
+            gate_paths.iter().any(|gate| name.starts_with(gate.as_str()) || (whole_tree && gate.starts_with(&name)))
+                || crate::catalogue::is_gate_config(&name)
+        })
+    }
+
+    fn gate_paths(&self) -> Arc<[String]> {
+        let mut cached = self.gate_paths.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, paths)) = cached.as_ref().filter(|(made, _)| made.elapsed() < GATE_PATHS_LIFETIME) {
+            return paths.clone();
+        }
+        let targets = self.workspace.gate_paths.iter().map(|path| self.target(path.as_std_path()));
+        let paths = targets.flat_map(|target| target.names().map(folded).collect::<Vec<_>>()).collect();
+        cached.insert((Instant::now(), paths)).1.clone()
+    }
+
+    /// A short spelling of a path for a person.
+    pub(crate) fn show(&self, path: &Path) -> String {
+        let shown = match (path.strip_prefix(&self.cwd), path.strip_prefix(&self.home)) {
+            (_, Ok(rest)) if rest.as_os_str().is_empty() => "~".to_owned(),
+            (Ok(rest), _) if rest.as_os_str().is_empty() && self.project.is_some() => ".".to_owned(),
+            (Ok(rest), _) if self.project.is_some() => rest.display().to_string(),
+            (_, Ok(rest)) => format!("~/{}", rest.display()),
+            _ => path.display().to_string(),
+        };
+        shorten(&shown, 200).into_owned()
+    }
+}
+
+pub(crate) fn is_windows_absolute(typed: &str) -> bool {
+    matches!(typed.as_bytes(), [drive, b':', b'\\' | b'/', ..] if drive.is_ascii_alphabetic())
+        || typed.starts_with("\\\\")
+        || typed.starts_with("~\\")
+        || typed.strip_prefix('%').is_some_and(|rest| rest.contains("%\\") || rest.contains("%/"))
+}

@@ -1,0 +1,111 @@
+//! Works out which files a recursive search would really open.
+
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use ignore::overrides::OverrideBuilder;
+use ignore::{DirEntry, WalkBuilder};
+use interlock_types::Privacy;
+
+use crate::place::{Place, Target};
+use crate::touch::Touch;
+
+const MAX_ENTRIES: usize = 200_000;
+const MAX_TIME: Duration = Duration::from_secs(1);
+
+/// Which files a search skips.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Filter {
+    pub(crate) skips_hidden: bool,
+    pub(crate) obeys_ignore_files: bool,
+    pub(crate) follows_links: bool,
+    /// As for `rg --glob`, rooted at `glob_root`.
+    pub(crate) globs: Vec<String>,
+    pub(crate) glob_root: PathBuf,
+}
+
+/// The time and entries that all the searches of one call may use.
+pub(crate) struct Budget<'a> {
+    deadline: Instant,
+    entries: usize,
+    ignore_files_may_change: &'a dyn Fn() -> bool,
+}
+
+impl<'a> Budget<'a> {
+    pub(crate) fn new(ignore_files_may_change: &'a dyn Fn() -> bool) -> Self {
+        Self { deadline: Instant::now() + MAX_TIME, entries: MAX_ENTRIES, ignore_files_may_change }
+    }
+
+    /// Counts one entry, and tells whether there was room for it.
+    pub(crate) fn spend(&mut self) -> bool {
+        if self.entries.is_multiple_of(64) && Instant::now() > self.deadline {
+            self.entries = 0;
+        }
+        self.entries.checked_sub(1).map(|left| self.entries = left).is_some()
+    }
+}
+
+impl Place {
+    /// Notes in `touch` what a search of `root` reads.
+    pub(crate) fn search(&self, root: &Target, filter: &Filter, budget: &mut Budget<'_>, touch: &mut Touch) {
+        self.read(root, touch);
+        if touch.private.is_some() || !root.real.is_dir() {
+            return;
+        }
+        if filter.obeys_ignore_files && (budget.ignore_files_may_change)() {
+            touch.unsettle("another call of this message may change an ignore file".to_owned());
+        }
+        let Ok(walk) = walker(&root.real, filter) else {
+            return touch.unsettle("the search's glob can't be understood".to_owned());
+        };
+        // An entry that we can't read, the search can't read either.
+        for entry in walk.flatten() {
+            if !budget.spend() {
+                return touch.unsettle(format!("the search of {} is too large to check", self.show(&root.real)));
+            }
+            if entry.file_type().is_some_and(|kind| kind.is_dir()) || (entry.path_is_symlink() && !filter.follows_links)
+            {
+                continue;
+            }
+            if let Some(why) = self.private_in_reach(entry.path(), root, filter, touch) {
+                return touch.expose(Privacy::InReach, format!("the search reaches {why}"));
+            }
+        }
+    }
+
+    fn private_in_reach(&self, file: &Path, root: &Target, filter: &Filter, touch: &mut Touch) -> Option<String> {
+        let exposed = |name: &Path, in_project| {
+            let what = self.private_name(name, in_project).filter(|_| !(in_project && self.is_tracked(name)))?;
+            Some(format!("{}, which is {what}", self.show(name)))
+        };
+        if !filter.follows_links {
+            return exposed(file, root.in_project);
+        }
+        let target = self.target(file);
+        self.note_if_outside(&target, touch);
+        target.names().find_map(|name| exposed(name, target.in_project))
+    }
+}
+
+fn walker(root: &Path, filter: &Filter) -> Result<ignore::Walk, ignore::Error> {
+    let mut walk = WalkBuilder::new(root);
+    walk.standard_filters(filter.obeys_ignore_files).hidden(filter.skips_hidden).follow_links(filter.follows_links);
+    if filter.obeys_ignore_files {
+        walk.add_custom_ignore_filename(".rgignore").current_dir(&filter.glob_root);
+    }
+    if !filter.globs.is_empty() {
+        let mut overrides = OverrideBuilder::new(&filter.glob_root);
+        for glob in &filter.globs {
+            overrides.add(glob)?;
+        }
+        walk.overrides(overrides.build()?);
+    }
+    Ok(walk.filter_entry(|entry| !is_git_history(entry)).build())
+}
+
+/// These hold compressed objects and branch names, which may look private and are not.
+fn is_git_history(entry: &DirEntry) -> bool {
+    let name = entry.file_name();
+    (name == "objects" || name == "refs" || name == "logs")
+        && entry.path().parent().is_some_and(|git| git.ends_with(".git"))
+}

@@ -1,0 +1,47 @@
+use interlock_types::{Effect, Search};
+use interlock_xtask::rig::Home;
+
+use crate::{call, check, classifier, verdict};
+
+/// `PATH`, or `PATH GLOB`.
+fn search(words: String) -> Effect {
+    let mut words = words.split(' ').map(str::to_owned);
+    let mut search = Search::new(words.next().unwrap());
+    search.globs.extend(words);
+    Effect::Search(search)
+}
+
+#[test]
+fn a_search_is_judged_by_what_it_would_open() {
+    let home = Home::new().unwrap();
+    let gate = classifier(&home);
+    check(&gate, search, "skip", &[".", "src", "src/secrets", ". *.ts", ". !*.md", "src *", "README.md"]);
+    check(&gate, search, "review in_reach", &[". *", ". .e*", ". {*.ts,.env}", "~"]);
+    check(&gate, search, "review named", &[".env", "~/.ssh", "link-to-key"]);
+    check(&gate, search, "review", &[". [", "~ *.ts"]);
+
+    home.write(".rgignore", "!.env").unwrap();
+    check(&gate, search, "review in_reach", &["."]);
+}
+
+#[test]
+fn a_tracked_file_is_never_merely_in_reach() {
+    let home = Home::new().unwrap();
+    let gate = classifier(&home);
+    home.write("docs/test.key", "").unwrap();
+    check(&gate, search, "review in_reach", &["docs"]);
+    home.git(&["add", "docs"]).unwrap();
+    home.git(&["branch", "secrets/fix"]).unwrap();
+    check(&gate, search, "skip", &["docs", "."]);
+    check(&gate, search, "review named", &["docs/test.key"]);
+}
+
+#[test]
+fn a_sibling_that_writes_an_ignore_file_unsettles_a_search() {
+    let home = Home::new().unwrap();
+    for (path, expected) in [(".gitignore", "review"), ("src/.ignore", "review"), ("README.md", "skip")] {
+        let mut write = call(Effect::Write(path.into()));
+        write.id = "other".into();
+        assert_eq!(verdict(&classifier(&home).classify_among(&call(search(".".into())), &[write])), expected, "{path}");
+    }
+}

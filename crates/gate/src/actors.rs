@@ -1,0 +1,114 @@
+//! Calls the five actors. A dead actor, a dropped reply or a late one is a [`Fault`].
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use interlock_circuit::actor as circuit;
+use interlock_classifier::actor as classifier;
+use interlock_policy::actor as policy;
+use interlock_reviewer::actor as reviewer;
+use interlock_rules::actor as rules;
+use ractor::rpc::CallResult;
+use ractor::{ActorCell, ActorRef, RpcReplyPort};
+
+use crate::{Fault, locked};
+
+/// For every actor but the reviewer, whose channels have deadlines of their own.
+const REPLY_TIME: Duration = Duration::from_secs(10);
+
+/// One of the five actors.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[cfg_attr(not(feature = "faults"), expect(unreachable_pub, reason = "exported only for fault tests"))]
+pub enum Component {
+    /// Works out what a call touches.
+    Classifier,
+    /// Asks models.
+    Reviewer,
+    /// Decides.
+    Policy,
+    /// Stops runaway retries.
+    Circuit,
+    /// Holds session rules.
+    Rules,
+}
+
+impl Component {
+    /// All five.
+    #[cfg_attr(not(feature = "faults"), expect(unreachable_pub, reason = "exported only for fault tests"))]
+    pub const ALL: [Self; 5] = [Self::Classifier, Self::Reviewer, Self::Policy, Self::Circuit, Self::Rules];
+}
+
+impl std::fmt::Display for Component {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&format!("{self:?}").to_lowercase())
+    }
+}
+
+/// Ties each message type to the actor that takes it.
+pub(crate) trait Addressed: ractor::Message {
+    const TO: Component;
+}
+
+macro_rules! addressed {
+    ($($module:ident => $component:ident),+) => {
+        $(impl Addressed for $module::Message {
+            const TO: Component = Component::$component;
+        })+
+    };
+}
+
+addressed!(classifier => Classifier, reviewer => Reviewer, policy => Policy, circuit => Circuit, rules => Rules);
+
+/// The living actors. The supervisor replaces those that die.
+#[derive(Clone, Default)]
+pub(crate) struct Actors {
+    cells: Arc<Mutex<Vec<(Component, ActorCell)>>>,
+    #[cfg(feature = "faults")]
+    pub(crate) doomed: Arc<Mutex<Vec<Component>>>,
+}
+
+impl Actors {
+    pub(crate) fn insert(&self, component: Component, cell: ActorCell) {
+        locked(&self.cells).push((component, cell));
+    }
+
+    /// Forgets a dead actor, and tells which it was.
+    pub(crate) fn remove(&self, dead: &ActorCell) -> Option<Component> {
+        let mut cells = locked(&self.cells);
+        let index = cells.iter().position(|(_, cell)| cell.get_id() == dead.get_id())?;
+        Some(cells.remove(index).0)
+    }
+
+    pub(crate) fn cell(&self, component: Component) -> Option<ActorCell> {
+        locked(&self.cells).iter().find(|(known, _)| *known == component).map(|(_, cell)| cell.clone())
+    }
+
+    pub(crate) async fn call<M: Addressed, T: Send + 'static>(
+        &self,
+        message: impl FnOnce(RpcReplyPort<T>) -> M,
+    ) -> Result<T, Fault> {
+        self.call_within(REPLY_TIME, message).await
+    }
+
+    pub(crate) async fn call_within<M: Addressed, T: Send + 'static>(
+        &self,
+        time: Duration,
+        message: impl FnOnce(RpcReplyPort<T>) -> M,
+    ) -> Result<T, Fault> {
+        let fault = |what: &str| Fault(format!("its {} actor {what}", M::TO));
+        let actor = ActorRef::<M>::from(self.cell(M::TO).ok_or_else(|| fault("died and has not restarted yet"))?);
+        #[cfg(feature = "faults")]
+        if locked(&self.doomed).pop_if(|doomed| *doomed == M::TO).is_some() {
+            actor.kill();
+        }
+        match actor.call(message, Some(time)).await {
+            Ok(CallResult::Success(reply)) => Ok(reply),
+            Ok(CallResult::Timeout) => {
+                // The supervisor replaces it, so the next call does not queue behind whatever it is stuck on.
+                actor.kill();
+                Err(fault("did not answer in time"))
+            }
+            Ok(CallResult::SenderError) | Err(_) => Err(fault("died before it answered")),
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! What a host tells the gate about the moment at which calls arrive.
+
+use std::sync::Arc;
+
+use interlock_types::ThinkingLevel;
+use interlock_types::model::{ModelId, Pending};
+
+use crate::Outcome;
+
+/// The state of the host's session when a batch opens.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub struct Situation {
+    /// The session's model, which `CURRENT` stands for.
+    pub session_model: Option<ModelId>,
+    /// The session's thinking level.
+    pub session_thinking: Option<ThinkingLevel>,
+    /// Whether the person really trusted the cwd. Only then can a project choose or instruct its reviewer.
+    pub project_trusted: bool,
+    /// Who answers when policy says to ask.
+    pub asking: Asking,
+    /// The id of the call that made these calls, if the agent did not make them itself.
+    pub parent_call: Option<String>,
+}
+
+/// Who answers when policy says to ask.
+#[derive(Clone, Default)]
+#[non_exhaustive]
+pub enum Asking {
+    /// Nobody, so the call is denied.
+    #[default]
+    Nobody,
+    /// The host, which gets [`Decision::Ask`](interlock_types::Decision::Ask) back.
+    Host,
+    /// The gate asks through this, one prompt at a time.
+    Person(Arc<dyn Approver>),
+}
+
+/// Puts a question to the person.
+pub trait Approver: Send + Sync {
+    /// Shows the call and waits for a choice. Dropping the future must dismiss the prompt.
+    fn ask<'a>(&'a self, pending: &'a Outcome) -> Pending<'a, Answer>;
+}
+
+/// What came of a prompt.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Answer {
+    /// This one call may run.
+    Approve,
+    /// It may not. The note, if any, goes to the agent.
+    Decline(Option<String>),
+    /// The prompt could not be shown, for this reason.
+    Unavailable(String),
+}

@@ -1,0 +1,71 @@
+//! Writes the settings in force to a new config file.
+
+use std::io;
+
+use camino::Utf8PathBuf;
+use interlock_policy::{Layer, Standing, merge, to_config};
+use interlock_types::Profile;
+use serde_json::json;
+
+use super::{Config, locations};
+
+const GLOBAL_ONLY: &[&str] = &["profile", "providers", "trustedCommands", "publicPaths", "auditLog"];
+const NEED_TRUST: &[&str] =
+    &["primaryModel", "primaryThinkingLevel", "secondaryModel", "secondaryThinkingLevel", "timeoutMs", "policy"];
+
+/// Which file `init` writes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FileScope {
+    /// The person's own, for every project.
+    Global,
+    /// The cwd's `.pi/interlock.json`.
+    Project,
+}
+
+impl Config {
+    /// The file that [`Config::write`] would write.
+    pub fn file_to_write(&self, scope: FileScope) -> Utf8PathBuf {
+        let workspace = self.workspace();
+        let named = locations::named_file(workspace);
+        let in_use = self.global_file.clone().filter(|file| file.file_name() == Some(locations::FILE));
+        match scope {
+            FileScope::Global => {
+                named.or(in_use).unwrap_or_else(|| locations::agent_folder(workspace).join(locations::FILE))
+            }
+            FileScope::Project => workspace.cwd.join(".pi").join(locations::FILE),
+        }
+    }
+
+    /// Writes the settings that the files give, on `profile`'s defaults if one is named. Variables are left out, and
+    /// a project's settings never reach the global file.
+    pub fn write(&self, scope: FileScope, profile: Option<Profile>) -> io::Result<()> {
+        let is_own = |(standing, _): &&(Standing, Layer)| *standing == Standing::Person;
+        let mut layers: Vec<_> =
+            self.file_layers.iter().filter(|layer| scope == FileScope::Project || is_own(layer)).cloned().collect();
+        layers.extend(profile.map(|profile| (Standing::Person, Layer::default().or_profile(profile))));
+        let mut config = to_config(&merge(&layers).settings);
+        if let (FileScope::Project, Some(keys)) = (scope, config.as_object_mut()) {
+            // A project file is shared, so the person's own texts and paths stay out of it.
+            layers.retain(|layer| !is_own(&layer));
+            let project =
+                merge(&layers.into_iter().map(|(_, layer)| (Standing::TrustedProject, layer)).collect::<Vec<_>>());
+            let mut review = self.settings.review.defaults.clone();
+            review.retain(|key, scope| self.settings.review.chosen.get(key).is_none_or(|chosen| chosen >= scope));
+            review.extend(project.settings.review.project.clone());
+            keys.insert("review".to_owned(), json!(review));
+            let own = to_config(&project.settings);
+            for key in NEED_TRUST.iter().chain(&["privatePaths"]) {
+                keys.insert((*key).to_owned(), own.get(key).cloned().unwrap_or_default());
+            }
+            let is_unset = |key: &str| NEED_TRUST.contains(&key) && !project.sources.contains_key(key);
+            keys.retain(|key, _| !GLOBAL_ONLY.contains(&key.as_str()) && !is_unset(key));
+        }
+        let path = self.file_to_write(scope);
+        // A cloned repository could point its file at any of the person's.
+        if scope == FileScope::Project && path.ancestors().take(2).any(|part| part.is_symlink()) {
+            return Err(io::Error::other("it is a symbolic link"));
+        }
+        path.parent().map(std::fs::create_dir_all).transpose()?;
+        std::fs::write(path, format!("{config:#}\n"))
+    }
+}

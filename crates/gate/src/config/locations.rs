@@ -1,0 +1,44 @@
+//! Where the gate's files are.
+
+use camino::Utf8PathBuf;
+use interlock_types::Workspace;
+
+pub(super) const FILE: &str = "interlock.json";
+pub(super) const GUARDIAN_FILE: &str = "approval-guardian.json";
+const APPROVAL_FILE: &str = "ai-approval.json";
+
+/// From the weakest to the strongest.
+pub(super) const VARIABLE_PREFIXES: [&str; 3] = ["PI_APPROVAL_GUARDIAN_", "PI_AI_APPROVAL_", "INTERLOCK_"];
+
+/// An XDG folder, its Windows counterpart, or its default under home.
+fn user_folder(workspace: &Workspace, xdg: &str, windows: &str, default: &str) -> Utf8PathBuf {
+    let named = workspace.variable(xdg).or(workspace.variable(windows).filter(|_| cfg!(windows)));
+    let named = named.map(Utf8PathBuf::from).filter(|folder| folder.is_absolute());
+    named.unwrap_or_else(|| workspace.home.join(default)).join("interlock")
+}
+
+pub(crate) fn state_folder(workspace: &Workspace) -> Utf8PathBuf {
+    user_folder(workspace, "XDG_STATE_HOME", "LOCALAPPDATA", ".local/state")
+}
+
+/// Pi's agent folder, which holds the global file for every host.
+pub(super) fn agent_folder(workspace: &Workspace) -> Utf8PathBuf {
+    workspace.absolute(workspace.variable("PI_CODING_AGENT_DIR").unwrap_or("~/.pi/agent"))
+}
+
+pub(super) fn named_file(workspace: &Workspace) -> Option<Utf8PathBuf> {
+    workspace.variable("INTERLOCK_CONFIG").map(|path| workspace.absolute(path))
+}
+
+/// The first of these that exists is the global layer.
+pub(super) fn global_candidates(workspace: &Workspace) -> Vec<Utf8PathBuf> {
+    let agent = agent_folder(workspace);
+    let user = user_folder(workspace, "XDG_CONFIG_HOME", "APPDATA", ".config");
+    let usual = [agent.join(FILE), user.join(FILE), agent.join(APPROVAL_FILE), agent.join(GUARDIAN_FILE)];
+    named_file(workspace).into_iter().chain(usual).collect()
+}
+
+/// All of these apply, from the weakest to the strongest.
+pub(super) fn project_candidates(folder: &camino::Utf8Path) -> [Utf8PathBuf; 3] {
+    [GUARDIAN_FILE, APPROVAL_FILE, FILE].map(|name| folder.join(".pi").join(name))
+}

@@ -1,0 +1,159 @@
+//! Finds, reads and merges the configuration, and keeps it current.
+
+mod file;
+mod init;
+mod locations;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use camino::Utf8PathBuf;
+use interlock_classifier::Classifier;
+use interlock_policy::{Layer, Standing, merge};
+use interlock_types::text::visible;
+use interlock_types::{Findings, Profile, Settings, ToolCall, Workspace};
+
+use self::file::ConfigFile;
+pub use self::init::FileScope;
+pub(crate) use self::locations::state_folder;
+
+const MAX_WARNINGS: usize = 30;
+
+/// The JSON Schema of `interlock.json`.
+pub fn config_schema() -> serde_json::Value {
+    Layer::json_schema()
+}
+
+/// The configuration in force at one moment.
+#[non_exhaustive]
+pub struct Config {
+    /// The merged settings.
+    pub settings: Arc<Settings>,
+    /// Each skipped file or entry, with its place and the likely fix.
+    pub warnings: Vec<String>,
+    /// The global file, if there is one.
+    pub global_file: Option<Utf8PathBuf>,
+    /// The project's files.
+    pub project_files: Vec<Utf8PathBuf>,
+    /// The files or variables that set each key. Any other key has its default.
+    pub sources: BTreeMap<&'static str, Vec<String>>,
+    pub(crate) classifier: Arc<Classifier>,
+    /// The layers that came from files, for `init`.
+    file_layers: Vec<(Standing, Layer)>,
+    project_trusted: bool,
+}
+
+impl Config {
+    /// Classifies a call with no model.
+    pub fn classify(&self, call: &ToolCall, siblings: &[ToolCall]) -> Findings {
+        self.classifier.classify_among(call, siblings)
+    }
+
+    /// The workspace, with the gate's own files added.
+    pub fn workspace(&self) -> &Workspace {
+        self.classifier.workspace()
+    }
+}
+
+/// The config files and variables of one workspace.
+pub struct ConfigFiles {
+    workspace: Workspace,
+    global: Vec<ConfigFile>,
+    /// Those of the repository's root, then those of the cwd.
+    project: Vec<ConfigFile>,
+    current: Option<Arc<Config>>,
+}
+
+impl ConfigFiles {
+    /// Works out where the files are, and adds them and the log to the workspace's gate paths.
+    pub fn new(mut workspace: Workspace) -> Self {
+        let global = locations::global_candidates(&workspace);
+        let cwd = workspace.cwd.clone();
+        let root = cwd.ancestors().find(|folder| folder.join(".git").exists());
+        let folders =
+            root.filter(|root| *root != cwd && !workspace.home.starts_with(root)).into_iter().chain([cwd.as_path()]);
+        let project: Vec<_> = folders.flat_map(locations::project_candidates).collect();
+        workspace.gate_paths.extend(global.iter().chain(&project).cloned().chain([state_folder(&workspace)]));
+        let files = |paths: Vec<_>| paths.into_iter().map(ConfigFile::new).collect();
+        Self { workspace, global: files(global), project: files(project), current: None }
+    }
+
+    /// The configuration as the files stand now. `project_trusted` says that the person really trusted the cwd.
+    pub fn load(&mut self, project_trusted: bool) -> Arc<Config> {
+        let mut changed = false;
+        for file in &mut self.global {
+            changed |= file.refresh();
+            if file.exists() {
+                break;
+            }
+        }
+        self.project.iter_mut().for_each(|file| changed |= file.refresh());
+        match &self.current {
+            Some(config) if !changed && config.project_trusted == project_trusted => config.clone(),
+            _ => self.current.insert(Arc::new(self.build(project_trusted))).clone(),
+        }
+    }
+
+    fn build(&self, project_trusted: bool) -> Config {
+        let global = self.global.iter().find(|file| file.exists());
+        let project: Vec<_> = self.project.iter().filter(|file| file.exists()).collect();
+        let mut stack = Stack::default();
+        if let Some(named) =
+            locations::named_file(&self.workspace).filter(|named| global.is_none_or(|file| file.path != *named))
+        {
+            stack.warnings.push(format!("INTERLOCK_CONFIG: {named} does not exist"));
+        }
+        if let Some(file) = global {
+            let is_guardian = file.path.file_name() == Some(locations::GUARDIAN_FILE);
+            let layer = if is_guardian { file.layer.clone().or_profile(Profile::Guardian) } else { file.layer.clone() };
+            stack.push(self.workspace.show(&file.path), Standing::Person, layer, &file.warnings);
+        }
+        for file in &project {
+            let trusted = project_trusted && file.path.starts_with(&self.workspace.cwd);
+            let standing = if trusted { Standing::TrustedProject } else { Standing::Project };
+            stack.push(self.workspace.show(&file.path), standing, file.layer.clone(), &file.warnings);
+        }
+        let file_layers = stack.layers.clone();
+        for prefix in locations::VARIABLE_PREFIXES {
+            let (layer, problems) = Layer::from_variables(prefix, &self.workspace.variables);
+            stack.warnings.extend(problems.iter().map(ToString::to_string));
+            stack.push(format!("{prefix}* variables"), Standing::Person, layer, &[]);
+        }
+
+        let merged = merge(&stack.layers);
+        let name = |index: &usize| stack.names.get(*index).cloned().unwrap_or_default();
+        let refused = merged.refused.iter().map(|(index, problem)| format!("{}: {problem}", name(index)));
+        let mut warnings: Vec<_> =
+            stack.warnings.iter().cloned().chain(refused).map(|text| visible(&text).into_owned()).collect();
+        if warnings.len() > MAX_WARNINGS {
+            let more = warnings.split_off(MAX_WARNINGS).len();
+            warnings.push(format!("and {more} more warnings"));
+        }
+        tracing::debug!(warnings = warnings.len(), "configuration loaded");
+        Config {
+            sources: merged.sources.iter().map(|(key, layers)| (*key, layers.iter().map(name).collect())).collect(),
+            global_file: global.map(|file| file.path.clone()),
+            project_files: project.iter().map(|file| file.path.clone()).collect(),
+            classifier: Arc::new(Classifier::new(self.workspace.clone(), &merged.settings)),
+            settings: Arc::new(merged.settings),
+            warnings,
+            file_layers,
+            project_trusted,
+        }
+    }
+}
+
+#[derive(Default)]
+struct Stack {
+    names: Vec<String>,
+    layers: Vec<(Standing, Layer)>,
+    warnings: Vec<String>,
+}
+
+impl Stack {
+    fn push(&mut self, name: String, standing: Standing, layer: Layer, warnings: &[String]) {
+        self.warnings.extend(warnings.iter().map(|warning| format!("{name}: {warning}")));
+        self.names.push(name);
+        self.layers.push((standing, layer));
+    }
+}

@@ -1,0 +1,37 @@
+//! A fail-closed approval gate for a coding agent's tool calls.
+//!
+//! Start a [`Gate`], [record](Gate::record) the conversation, and [open](Gate::open) a [`Batch`] for each assistant
+//! message. Run a call only if its [`Outcome`] holds [`Decision::Allow`](interlock_types::Decision::Allow).
+
+mod actors;
+mod asking;
+mod batch;
+mod config;
+mod conversation;
+mod gate;
+mod guard;
+mod notice;
+mod outcome;
+mod passes;
+mod process;
+mod rules;
+mod supervisor;
+
+#[cfg(feature = "faults")]
+pub use actors::Component;
+pub use asking::{Answer, Approver, Asking, Situation};
+pub use batch::Batch;
+pub use config::{Config, ConfigFiles, FileScope, config_schema};
+pub use gate::{Fault, Gate, Options};
+pub use interlock_reviewer::{Channel, mask};
+pub use notice::Notice;
+pub use outcome::Outcome;
+pub use process::process_workspace;
+pub use rules::RuleRefusal;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// No critical section here leaves its data half changed, so a poisoned lock is still good.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

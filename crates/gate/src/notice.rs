@@ -1,0 +1,26 @@
+//! What the gate tells the person. None of it is for the agent.
+
+use crate::Channel;
+
+/// Something for the host to show.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Notice {
+    /// This many calls are with a model now.
+    Reviewing(usize),
+    /// A channel failed and a later one answered. Sent once for each pair.
+    Switched {
+        /// The channel that failed.
+        from: Channel,
+        /// Why.
+        cause: String,
+        /// The model that answered.
+        to: interlock_types::model::ModelId,
+    },
+    /// The rule store restarted, and is empty.
+    RulesLost,
+    /// Something needs the person's attention, such as a new mistake in a config file.
+    Warning(String),
+}
+
+pub(crate) type Notify = std::sync::Arc<dyn Fn(Notice) + Send + Sync>;

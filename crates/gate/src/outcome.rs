@@ -1,0 +1,32 @@
+//! A decision, with everything that led to it.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use interlock_types::{Assessed, Decision, Findings, Review, ToolCall};
+
+/// What the gate made of one call.
+#[derive(Debug, Clone)]
+#[must_use = "a call may run only if the decision allows it"]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The exact call that was decided.
+    pub call: Arc<ToolCall>,
+    /// The decision.
+    pub decision: Decision,
+    /// Absent if the gate failed before it had them.
+    pub findings: Option<Findings>,
+    /// Absent if no model was asked.
+    pub review: Option<Review>,
+    /// How long the call waited for the gate, without the time that the person took.
+    pub waited: Duration,
+    /// Whether the circuit breaker is open, so that the host should abort the run.
+    pub abort_run: bool,
+}
+
+impl Outcome {
+    /// The assessment behind the decision, if there was one.
+    pub fn assessed(&self) -> Option<&Assessed> {
+        self.review.as_ref()?.as_ref().ok()
+    }
+}

@@ -1,0 +1,52 @@
+//! The gate's session rules, for hosts that let the person manage them.
+
+use std::sync::atomic::Ordering;
+
+use interlock_rules::RuleError;
+use interlock_rules::actor::Message;
+use interlock_types::SessionRule;
+
+use crate::{Fault, Gate};
+
+/// Why a rule was not changed.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum RuleRefusal {
+    /// The text or id was not acceptable, or the store is full.
+    #[error(transparent)]
+    Rejected(#[from] RuleError),
+    /// The store did not answer.
+    #[error("The gate failed: {0}.")]
+    Fault(#[from] Fault),
+}
+
+impl Gate {
+    /// The live rules, oldest first.
+    pub async fn rules(&self) -> Result<Vec<SessionRule>, Fault> {
+        self.0.actors.call(Message::List).await
+    }
+
+    /// Adds a rule that the person typed.
+    pub async fn add_rule(&self, text: &str) -> Result<SessionRule, RuleRefusal> {
+        let rule = self.0.actors.call(|reply| Message::Add(text.to_owned(), reply)).await??;
+        let number = rule.id.trim_start_matches('R').parse().unwrap_or_default();
+        self.0.rule_ids_issued.fetch_max(number, Ordering::SeqCst);
+        Ok(rule)
+    }
+
+    /// Replaces a rule's text.
+    pub async fn edit_rule(&self, id: &str, text: &str) -> Result<SessionRule, RuleRefusal> {
+        let rule = SessionRule { id: id.to_owned(), text: text.to_owned() };
+        Ok(self.0.actors.call(|reply| Message::Edit(rule, reply)).await??)
+    }
+
+    /// Removes a rule.
+    pub async fn remove_rule(&self, id: &str) -> Result<SessionRule, RuleRefusal> {
+        Ok(self.0.actors.call(|reply| Message::Remove(id.to_owned(), reply)).await??)
+    }
+
+    /// How many rule ids this session has handed out.
+    pub fn rule_ids_issued(&self) -> u64 {
+        self.0.rule_ids_issued.load(Ordering::SeqCst)
+    }
+}

@@ -1,0 +1,11 @@
+//! Configuration: from parsed JSON and variables to the settings in force.
+
+mod layer;
+mod merge;
+mod read;
+mod values;
+mod write;
+
+pub use layer::{Layer, Problem};
+pub use merge::{Merged, Standing, merge};
+pub use write::to_config;

@@ -1,0 +1,162 @@
+//! The seven steps from findings to a decision.
+
+use interlock_types::{
+    Action, AskReason, Assessed, Authorization, Basis, Decision, DenyCause, FailureKind, Findings, Grant, Privacy,
+    Question, Rating, Review, ReviewFailure, RiskLevel, Route, SessionRule, Settings,
+};
+
+use crate::messages;
+
+/// Everything known about one call.
+#[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Case {
+    /// What the classifier found.
+    pub findings: Findings,
+    /// What came of review, if there was one.
+    pub review: Option<Review>,
+    /// The session rules that are live now.
+    pub rules: Vec<SessionRule>,
+    /// Whether anyone can be asked.
+    pub can_ask: bool,
+}
+
+impl Case {
+    /// A case with no review, no rules and nobody to ask.
+    pub fn new(findings: Findings) -> Self {
+        Self { findings, review: None, rules: Vec::new(), can_ask: false }
+    }
+}
+
+/// Whether a model's assessment could change the decision.
+pub fn needs_assessment(findings: &Findings, settings: &Settings) -> bool {
+    route(findings) == Route::Review && denied_floor(findings, settings).is_none()
+}
+
+/// The levels at which this call runs unasked, whatever else its assessment says.
+pub fn levels_sure_to_run(findings: &Findings, settings: &Settings) -> Vec<RiskLevel> {
+    let runs = |level: &RiskLevel| {
+        let level = findings.floor.map_or(*level, |floor| floor.max(*level));
+        !findings.changes_gate && step_at(level, Authorization::Unknown, findings, settings).action == Action::Allow
+    };
+    RiskLevel::ALL.iter().copied().filter(runs).collect()
+}
+
+/// Decides one call.
+pub fn decide(case: &Case, settings: &Settings) -> Decision {
+    let decision = decide_if_asking(case, settings);
+    match decision {
+        Decision::Ask(question) if !case.can_ask => messages::nobody_to_ask(question, case),
+        decision => decision,
+    }
+}
+
+/// Floors and changes to the gate hold under every scope, whatever route the findings claim.
+fn route(findings: &Findings) -> Route {
+    if findings.floor.is_some() || findings.changes_gate { Route::Review } else { findings.route }
+}
+
+fn denied_floor(findings: &Findings, settings: &Settings) -> Option<RiskLevel> {
+    findings.floor.filter(|floor| settings.risk_actions.get(*floor) == Action::Deny)
+}
+
+fn decide_if_asking(case: &Case, settings: &Settings) -> Decision {
+    if let Some(floor) = denied_floor(&case.findings, settings) {
+        return messages::denial(DenyCause::Floor, Rating::new(floor), case);
+    }
+    let unassessed = |basis, level, authorization| {
+        conclude(step_at(level, authorization, &case.findings, settings), basis, Rating::new(level), case)
+    };
+    match (route(&case.findings), &case.review) {
+        (Route::Skip, _) => Decision::Allow(Grant::new(Basis::Scope, None)),
+        (Route::Proven, _) => unassessed(Basis::Proof, RiskLevel::VeryLow, Authorization::Unknown),
+        // Listing a command is the person's explicit word.
+        (Route::Trusted, _) => unassessed(Basis::Trust, RiskLevel::Low, Authorization::High),
+        (Route::Review, Some(Ok(assessed))) => decide_assessed(assessed, case, settings),
+        (Route::Review, Some(Err(failure))) => decide_failed(failure, settings),
+        (Route::Review, None) => messages::fault("the call needs a review and had none"),
+    }
+}
+
+fn decide_failed(failure: &ReviewFailure, settings: &Settings) -> Decision {
+    let model_failed = matches!(failure.kind, FailureKind::Failed | FailureKind::TimedOut);
+    if model_failed && settings.on_review_failure != Action::Deny {
+        return Decision::Ask(Question::new(AskReason::ReviewFailed, None));
+    }
+    messages::review_failed(failure)
+}
+
+fn decide_assessed(assessed: &Assessed, case: &Case, settings: &Settings) -> Decision {
+    let (assessment, findings) = (&assessed.assessment, &case.findings);
+    let floor = findings.floor.unwrap_or(RiskLevel::VeryLow);
+    let level = assessment.risk_level.max(floor);
+    let step_at = |tried: RiskLevel| {
+        let mut step = step_at(tried, assessment.user_authorization, findings, settings);
+        if !level.may_run_unasked() {
+            step.tighten(Action::Ask, AskReason::Risk);
+        }
+        if findings.changes_gate {
+            step.tighten(Action::Ask, AskReason::ChangesGate);
+        }
+        if assessed.input_cut {
+            step.tighten(Action::Ask, AskReason::InputCut);
+        }
+        step
+    };
+    let step = step_at(level);
+    let rule = case.rules.iter().find(|rule| Some(&rule.id) == assessment.session_rule_id.as_ref());
+    if let Some((rule, lower)) = rule.zip(level.lower().filter(|lower| *lower >= floor))
+        && step_at(lower).action < step.action
+    {
+        let mut rating = Rating::new(lower);
+        rating.lowered = Some((rule.clone(), level));
+        return conclude(step_at(lower), Basis::Rule, rating, case);
+    }
+    conclude(step, Basis::Model, Rating::new(level), case)
+}
+
+/// An action, and the check that made it that strict.
+#[derive(Clone, Copy)]
+struct Step {
+    action: Action,
+    reason: AskReason,
+}
+
+impl Step {
+    fn tighten(&mut self, action: Action, reason: AskReason) {
+        // At a tie between asks, the later reason tells the person more.
+        if action > self.action || (action == Action::Ask && self.action == Action::Ask) {
+            *self = Self { action, reason };
+        }
+    }
+}
+
+fn step_at(level: RiskLevel, authorization: Authorization, findings: &Findings, settings: &Settings) -> Step {
+    let mut step = Step { action: settings.risk_actions.get(level), reason: AskReason::Risk };
+    let unauthorized = settings.unauthorized_action.max(Action::Ask);
+    if authorization < Authorization::High {
+        match findings.private {
+            Some(Privacy::InReach) => step.tighten(Action::Deny, AskReason::PrivateData),
+            Some(Privacy::Named) => step.tighten(unauthorized, AskReason::PrivateData),
+            None if settings.min_authorization.get(&level).is_some_and(|least| authorization < *least) => {
+                step.tighten(unauthorized, AskReason::Unauthorized);
+            }
+            None => {}
+        }
+    }
+    step
+}
+
+fn conclude(step: Step, basis: Basis, rating: Rating, case: &Case) -> Decision {
+    let cause = match (step.action, step.reason) {
+        (Action::Allow, _) => return Decision::Allow(Grant::new(basis, Some(rating))),
+        (Action::Ask, reason) => return Decision::Ask(Question::new(reason, Some(rating))),
+        (Action::Deny, AskReason::PrivateData) if case.findings.private == Some(Privacy::InReach) => {
+            DenyCause::PrivateInReach
+        }
+        (Action::Deny, AskReason::PrivateData) => DenyCause::PrivateData,
+        (Action::Deny, AskReason::Unauthorized) => DenyCause::Unauthorized,
+        (Action::Deny, _) => DenyCause::Risk,
+    };
+    messages::denial(cause, rating, case)
+}

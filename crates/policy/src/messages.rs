@@ -1,0 +1,85 @@
+//! What a blocked agent is told. Nothing here names a channel, a setting or bypass.
+
+use interlock_types::text::{one_line, shorten};
+use interlock_types::{Decision, Denial, DenyCause, FailureKind, Privacy, Question, Rating, ReviewFailure};
+
+use crate::Case;
+
+const NO_WORKAROUND: &str = "Do not retry it or work around the block with another command, tool or script. \
+    Continue with a materially safer approach, or explain the situation to the user and ask.";
+const NAME_THE_SOURCE: &str = "It touches private data. Do not reach that data another way. Tell the user which \
+    source you need and for what purpose, then wait for their answer.";
+const NARROW_THE_SEARCH: &str = "Search again in a way that avoids those files: name a narrower path, filter by \
+    file type (such as a '*.ts' glob or --include), or use plain rg or git grep, which skip ignored files.";
+
+fn blocked(cause: DenyCause, rating: Option<Rating>, why: &str, advice: &str) -> Decision {
+    Decision::Deny(Denial::new(cause, rating, format!("Interlock blocked this call, and nothing ran: {why}\n{advice}")))
+}
+
+fn advice(case: &Case) -> &'static str {
+    if case.findings.private == Some(Privacy::Named) { NAME_THE_SOURCE } else { NO_WORKAROUND }
+}
+
+fn prose(text: &str) -> String {
+    one_line(&shorten(text, 1000))
+}
+
+fn grounds(case: &Case) -> String {
+    let assessed = case.review.as_ref().and_then(|review| review.as_ref().ok());
+    let rationale = assessed.and_then(|assessed| assessed.assessment.rationale.clone());
+    prose(&rationale.unwrap_or_else(|| case.findings.reasons.join("; ")))
+}
+
+pub(crate) fn denial(cause: DenyCause, rating: Rating, case: &Case) -> Decision {
+    let (level, found) = (rating.level, prose(&case.findings.reasons.join("; ")));
+    let (why, advice) = match cause {
+        DenyCause::Floor => (format!("its risk is {level}: {found}."), NO_WORKAROUND),
+        DenyCause::PrivateInReach => (format!("the search could print private data: {found}."), NARROW_THE_SEARCH),
+        DenyCause::PrivateData => (format!("the user has not clearly authorised it: {found}."), NAME_THE_SOURCE),
+        DenyCause::Unauthorized => (
+            format!("its risk is {level}, and the user has not clearly authorised it. {}", grounds(case)),
+            advice(case),
+        ),
+        _ => (format!("its risk is {level}. Reason: {}", grounds(case)), advice(case)),
+    };
+    blocked(cause, Some(rating), &why, advice)
+}
+
+pub(crate) fn nobody_to_ask(question: Question, case: &Case) -> Decision {
+    let grounds = match &case.review {
+        Some(Err(failure)) => format!("review failed: {}", prose(&failure.cause)),
+        _ => grounds(case),
+    };
+    let risk = question.rating.as_ref().map(|rating| format!("its risk is {}, so ", rating.level)).unwrap_or_default();
+    let why = format!("{risk}it needs the user's approval, and there is no UI to ask in. Reason: {grounds}");
+    blocked(DenyCause::NobodyToAsk, question.rating, &why, advice(case))
+}
+
+pub(crate) fn review_failed(failure: &ReviewFailure) -> Decision {
+    let cause = match failure.kind {
+        FailureKind::Failed => DenyCause::ReviewFailed,
+        FailureKind::TimedOut => DenyCause::TimedOut,
+        FailureKind::Cancelled => DenyCause::Cancelled,
+        _ => return fault(&failure.cause),
+    };
+    let advice = "This says nothing about the call's risk. Do not work around the block; tell the user if it persists.";
+    blocked(cause, None, &format!("review failed: {}.", prose(&failure.cause).trim_end_matches('.')), advice)
+}
+
+/// The denial for a call that the gate could not handle.
+pub fn fault(cause: &str) -> Decision {
+    let advice = "Do not work around the block. You may try the same call once more; tell the user if it persists.";
+    blocked(DenyCause::Fault, None, &format!("the gate failed: {}.", prose(cause)), advice)
+}
+
+/// The denial for a call that needs review while the circuit breaker is open.
+pub fn breaker_open() -> Decision {
+    let why = "the circuit breaker is open after repeated blocked calls or a fault.";
+    blocked(DenyCause::Breaker, None, why, "Stop, and tell the user what you were trying to do.")
+}
+
+/// The denial for a call that the person turned down, with their note if they wrote one.
+pub fn declined(rating: Option<Rating>, note: Option<&str>) -> Decision {
+    let note = note.map(|note| format!(" Their note: {}", one_line(note))).unwrap_or_default();
+    blocked(DenyCause::Declined, rating, &format!("the user declined it.{note}"), NO_WORKAROUND)
+}

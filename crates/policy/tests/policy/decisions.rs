@@ -1,0 +1,178 @@
+use interlock_policy::{Case, breaker_open, decide, declined, levels_sure_to_run, needs_assessment};
+use interlock_types::*;
+use serde_json::{Value, json};
+
+use crate::settings;
+
+/// Builds a case from words, such as `high auth=low private rule`.
+fn case(words: &str) -> Case {
+    let mut case = Case::new(Findings::new(Route::Review));
+    case.findings.reasons = vec!["the finding".into()];
+    case.can_ask = true;
+    case.rules = vec![SessionRule { id: "R1".into(), text: "a rule".into() }];
+    let assessment = Assessment::new(RiskLevel::Low, Alignment::Direct, Authorization::Unknown);
+    let mut assessed = Assessed::new(assessment, "p/m".parse().unwrap());
+    assessed.assessment.rationale = Some("the\nrationale".into());
+    let mut failure = None;
+    for word in words.split(' ') {
+        match word.split_once('=').unwrap_or((word, "")) {
+            ("auth", level) => assessed.assessment.user_authorization = level.parse().unwrap(),
+            ("floor", level) => case.findings.floor = Some(level.parse().unwrap()),
+            ("route", route) => case.findings.route = route.parse().unwrap(),
+            ("private", kind) => case.findings.private = Some(kind.parse().unwrap()),
+            ("rule", id) => assessed.assessment.session_rule_id = Some(id.into()),
+            ("gate", _) => case.findings.changes_gate = true,
+            ("cut", _) => assessed.input_cut = true,
+            ("alone", _) => case.can_ask = false,
+            ("failed", _) => failure = Some(FailureKind::Failed),
+            ("timeout", _) => failure = Some(FailureKind::TimedOut),
+            ("cancelled", _) => failure = Some(FailureKind::Cancelled),
+            ("fault", _) => failure = Some(FailureKind::Fault),
+            (level, _) => assessed.assessment.risk_level = level.parse().unwrap(),
+        }
+    }
+    case.review = Some(failure.map_or(Ok(assessed), |kind| Err(ReviewFailure::new(kind, "the cause"))));
+    case
+}
+
+fn check(config: &Value, table: &[(&str, &str)]) {
+    for (words, expected) in table {
+        let decision = decide(&case(words), &settings(config));
+        let level = decision.rating().map(|rating| format!(" {}", rating.level)).unwrap_or_default();
+        let actual = match &decision {
+            Decision::Allow(grant) => format!("allow {:?}{level}", grant.basis),
+            Decision::Ask(question) => format!("ask {:?}{level}", question.reason),
+            Decision::Deny(denial) => format!("deny {:?}{level}", denial.cause),
+        };
+        assert_eq!(actual, *expected, "{words} under {config}");
+    }
+}
+
+#[test]
+fn default_settings() {
+    check(
+        &json!({}),
+        &[
+            ("route=skip", "allow Scope"),
+            ("route=proven", "allow Proof very_low"),
+            ("route=trusted", "allow Trust low"),
+            ("low", "allow Model low"),
+            ("medium", "ask Risk medium"),
+            ("medium alone", "deny NobodyToAsk medium"),
+            ("high auth=high", "deny Risk high"),
+            ("failed", "deny ReviewFailed"),
+            ("timeout", "deny TimedOut"),
+            ("cancelled", "deny Cancelled"),
+            ("fault", "deny Fault"),
+            ("very_low floor=critical", "deny Floor critical"),
+            ("route=skip floor=critical", "deny Floor critical"),
+            ("low private=named auth=medium", "ask PrivateData low"),
+            ("medium private=named", "ask PrivateData medium"),
+            ("high private=named", "deny Risk high"),
+            ("low private=named auth=high", "allow Model low"),
+            ("low private=in_reach auth=medium", "deny PrivateInReach low"),
+            ("critical private=in_reach", "deny Risk critical"),
+            ("low private=in_reach auth=high", "allow Model low"),
+            ("very_low gate auth=high", "ask ChangesGate very_low"),
+            ("very_low gate route=skip", "ask ChangesGate very_low"),
+            ("high gate", "deny Risk high"),
+            ("low cut", "ask InputCut low"),
+        ],
+    );
+}
+
+#[test]
+fn session_rules() {
+    check(
+        &json!({}),
+        &[
+            ("medium rule=R1", "allow Rule low"),
+            ("medium rule=R2", "ask Risk medium"),
+            ("high rule=R1", "ask Risk medium"),
+            ("very_high rule=R1", "deny Risk very_high"),
+            ("low rule=R1", "allow Model low"),
+            ("medium rule=R1 gate", "ask ChangesGate medium"),
+            ("medium rule=R1 private=named", "ask PrivateData medium"),
+            ("medium rule=R1 floor=medium", "ask Risk medium"),
+            ("high rule=R1 floor=medium", "ask Risk medium"),
+        ],
+    );
+    check(
+        &json!({"riskActions": {"low": "deny", "high": "allow", "critical": "ask"}}),
+        &[
+            ("medium rule=R1", "ask Risk medium"),
+            ("very_high rule=R1", "ask Risk high"),
+            ("low rule=R1 floor=critical", "ask Risk critical"),
+            ("route=trusted", "deny Risk low"),
+        ],
+    );
+}
+
+#[test]
+fn guardian_profile() {
+    check(
+        &json!({"profile": "guardian"}),
+        &[
+            ("medium", "allow Model medium"),
+            ("high auth=medium", "allow Model high"),
+            ("high auth=low", "deny Unauthorized high"),
+            ("low private=named auth=medium", "deny PrivateData low"),
+            ("very_high auth=high", "deny Risk very_high"),
+        ],
+    );
+}
+
+#[test]
+fn asking_on_failure() {
+    check(
+        &json!({"onReviewFailure": "ask"}),
+        &[
+            ("failed", "ask ReviewFailed"),
+            ("timeout", "ask ReviewFailed"),
+            ("failed alone", "deny NobodyToAsk"),
+            ("cancelled", "deny Cancelled"),
+            ("fault", "deny Fault"),
+            ("failed floor=critical", "deny Floor critical"),
+        ],
+    );
+}
+
+#[test]
+fn denials_tell_the_agent_why_and_what_next() {
+    let message = |decision| match decision {
+        Decision::Deny(denial) => denial.message,
+        other => panic!("{other:?}"),
+    };
+    let guardian = settings(&json!({"profile": "guardian", "onReviewFailure": "ask"}));
+    for (words, settings, parts) in [
+        ("high", &Settings::default(), ["risk is high. Reason: the rationale", "Do not retry it or work around"]),
+        ("low floor=critical", &Settings::default(), ["risk is critical: the finding", "Do not retry"]),
+        ("failed", &Settings::default(), ["nothing ran", "review failed: the cause."]),
+        ("low private=in_reach", &Settings::default(), ["the finding", "Search again"]),
+        ("high private=named", &Settings::default(), ["the rationale", "for what purpose"]),
+        ("medium alone", &Settings::default(), ["risk is medium", "no UI"]),
+        ("low private=named", &guardian, ["the finding", "for what purpose"]),
+        ("high", &guardian, ["not clearly authorised it. the rationale", "Do not retry"]),
+        ("failed alone", &guardian, ["no UI", "review failed: the cause"]),
+    ] {
+        let message = message(decide(&case(words), settings));
+        assert!(parts.iter().all(|part| message.contains(part)), "{words}: {message}");
+    }
+    assert!(message(declined(None, Some("use\nstaging"))).contains("declined it. Their note: use staging"));
+    assert!(message(breaker_open()).contains("circuit breaker"));
+}
+
+#[test]
+fn a_model_is_needed_only_where_it_matters() {
+    let needs = |words, config| needs_assessment(&case(words).findings, &settings(&config));
+    assert!(needs("low", json!({})));
+    assert!(!needs("route=proven", json!({})));
+    assert!(!needs("floor=critical", json!({})));
+    assert!(needs("floor=critical", json!({"riskActions": {"critical": "ask"}})));
+
+    let sure = |words| levels_sure_to_run(&case(words).findings, &settings(&json!({"profile": "guardian"})));
+    assert_eq!(sure("low"), [RiskLevel::VeryLow, RiskLevel::Low, RiskLevel::Medium]);
+    for words in ["private=named", "gate", "floor=critical"] {
+        assert_eq!(sure(words), [], "{words}");
+    }
+}

@@ -1,0 +1,23 @@
+//! Asks an isolated model how risky some tool calls are.
+//!
+//! The core is plain: [`Evidence`] keeps the conversation bounded, [`Brief::request`] builds a model request, and
+//! [`Brief::read_reply`] accepts or refuses the answer. The `actor` feature adds channels, retries and a worker pool.
+
+#[cfg(feature = "actor")]
+pub mod actor;
+mod brief;
+mod channel;
+mod evidence;
+mod inspect;
+mod mask;
+mod prompt;
+mod reply;
+#[cfg(feature = "actor")]
+mod run;
+
+pub use brief::{Brief, MAX_CALLS, Sibling, Subject};
+pub use channel::{Channel, channels};
+pub use evidence::Evidence;
+pub use inspect::ReadGuard;
+pub use mask::{mask, mask_value};
+pub use reply::InvalidReply;

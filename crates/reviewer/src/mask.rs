@@ -1,0 +1,210 @@
+//! Hides recognisable credentials. A mask covers token characters only, so it can't hide shell syntax.
+//!
+//! This is a scanner rather than a set of regular expressions because a hook process has no time to compile them.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use serde_json::Value;
+
+const MASK: &str = "[masked]";
+
+/// Issuers' prefixes, each with the least number of token characters that follow it.
+#[rustfmt::skip]
+const PREFIXES: &[(&str, usize)] = &[
+    ("sk-", 20), ("sk_live_", 16), ("sk_test_", 16), ("rk_live_", 16), ("whsec_", 20), ("gsk_", 20), ("xai-", 30),
+    ("ghp_", 20), ("gho_", 20), ("ghu_", 20), ("ghs_", 20), ("ghr_", 20), ("github_pat_", 20), ("glpat-", 16),
+    ("xoxb-", 10), ("xoxp-", 10), ("xoxa-", 10), ("xoxs-", 10), ("xapp-", 10), ("AKIA", 16), ("ASIA", 16),
+    ("AIza", 30), ("ya29.", 20), ("npm_", 30), ("pypi-", 40), ("hf_", 30), ("dop_v1_", 30), ("SG.", 40),
+    ("hvs.", 20), ("AGE-SECRET-KEY-", 40), ("eyJ", 30),
+];
+
+/// Endings of names whose value is a credential, as in `DB_PASSWORD=…` or `"apiKey": "…"`.
+const SECRET_NAMES: &[&str] =
+    &["password", "passwd", "passphrase", "secret", "token", "apikey", "accesskey", "secretkey", "privatekey"];
+
+/// The text with each recognisable credential replaced by `[masked]`.
+pub fn mask(text: &str) -> Cow<'_, str> {
+    let mut masked = String::new();
+    let (mut copied, mut at, mut in_key_block) = (0, 0, false);
+    while let Some(word) = next_word(text, at) {
+        let (before, rest) = (text.get(..word.start).unwrap_or_default(), text.get(word.start..).unwrap_or_default());
+        at = word.end;
+        if rest.starts_with("KEY-----") && before.ends_with("PRIVATE ") {
+            in_key_block = !before.rsplit("-----").next().is_some_and(|label| label.starts_with("END"));
+        } else if let Some(length) = secret_length(before, rest, word.len(), in_key_block) {
+            masked.extend([text.get(copied..word.start).unwrap_or_default(), MASK]);
+            copied = word.start + length;
+            at = at.max(copied);
+        }
+    }
+    if copied == 0 {
+        return Cow::Borrowed(text);
+    }
+    masked.push_str(text.get(copied..).unwrap_or_default());
+    Cow::Owned(masked)
+}
+
+/// The value with every string in it masked, including those under a key such as `password`.
+pub fn mask_value(value: &Value) -> Value {
+    let entry = |(key, value): (&String, &Value)| match value {
+        Value::String(text) if is_secret_name(key) && named_value_length(text) == Some(text.len()) => {
+            (key.clone(), Value::from(MASK))
+        }
+        _ => (key.clone(), mask_value(value)),
+    };
+    match value {
+        Value::String(text) => Value::from(mask(text)),
+        Value::Array(items) => items.iter().map(mask_value).collect(),
+        Value::Object(entries) => Value::Object(entries.iter().map(entry).collect()),
+        other => other.clone(),
+    }
+}
+
+fn is_token_char(c: char) -> bool {
+    c.is_ascii_alphanumeric() || matches!(c, '_' | '-')
+}
+
+fn run_length(text: &str, also: &str) -> usize {
+    text.find(|c| !is_token_char(c) && !also.contains(c)).unwrap_or(text.len())
+}
+
+fn next_word(text: &str, from: usize) -> Option<Range<usize>> {
+    let start = from + text.get(from..)?.find(is_token_char)?;
+    Some(start..start + run_length(text.get(start..)?, ""))
+}
+
+/// How many bytes at the start of `rest` are a credential. Its first word is `word_length` long.
+fn secret_length(before: &str, rest: &str, word_length: usize, in_key_block: bool) -> Option<usize> {
+    if in_key_block && (before.ends_with('\n') || before.ends_with("\\")) {
+        let length = run_length(rest, "+/=");
+        // Only a whole line of base64, so that a false header can't hide the commands after it.
+        let line = rest.get(..length)?;
+        let is_base64 = length >= 16 && line.contains(|c: char| c.is_ascii_uppercase()) && !line.contains(['-', '_']);
+        if is_base64 && rest.get(length..)?.starts_with(['\n', '\r', '\\']) {
+            return Some(length);
+        }
+    }
+    if let Some((prefix, least)) = PREFIXES.iter().find(|(prefix, _)| rest.starts_with(prefix)) {
+        let length = run_length(rest, if prefix.ends_with('.') || *prefix == "eyJ" { "." } else { "" });
+        let tail = rest.get(prefix.len()..length)?;
+        // Words joined by dashes, as in a branch name, are no token.
+        if tail.len() >= *least && !tail.split(['-', '_']).all(|part| part.len() < 12 && is_lowercase_word(part)) {
+            return Some(length);
+        }
+    }
+    if follows_url_user(before) {
+        let length = run_length(rest, ".%+!~=");
+        return rest.get(length..)?.starts_with('@').then_some(length);
+    }
+    if before.ends_with("Bearer ") || before.ends_with("bearer ") || before.ends_with(": Basic ") {
+        return (word_length >= 8).then(|| named_value_length(rest)).flatten();
+    }
+    follows_secret_name(before).then(|| named_value_length(rest)).flatten()
+}
+
+fn is_lowercase_word(text: &str) -> bool {
+    text.chars().all(|c| c.is_ascii_lowercase())
+}
+
+/// A value that could be a command, a flag or a path is left alone, since hiding it could hide what runs.
+fn named_value_length(rest: &str) -> Option<usize> {
+    let mut length = run_length(rest, ".+=");
+    let base64 = rest.get(..run_length(rest, "+/="))?;
+    if base64.len() >= 32
+        && base64.split('/').all(|part| part.len() < 4 || part.contains(|c: char| c.is_ascii_uppercase()))
+    {
+        length = length.max(base64.len());
+    }
+    let value = rest.get(..length)?;
+    let mixed = value.contains(|c: char| c.is_ascii_digit()) || value.len() >= 20;
+    let is_path = rest.get(length..)?.starts_with('/');
+    (length >= 6 && mixed && !value.starts_with('-') && !is_path).then_some(length)
+}
+
+fn last_word(text: &str) -> &str {
+    text.rsplit(|c| !is_token_char(c)).next().unwrap_or_default()
+}
+
+fn is_secret_name(name: &str) -> bool {
+    let end = name.get(name.len().saturating_sub(16)..).unwrap_or(name).to_ascii_lowercase().replace(['_', '-'], "");
+    SECRET_NAMES.iter().any(|ending| end.ends_with(ending)) || name.ends_with("_KEY")
+}
+
+fn follows_secret_name(before: &str) -> bool {
+    let unquoted = before.strip_suffix(['"', '\'']).unwrap_or(before);
+    // After `TOKEN= ` comes a command, not a value.
+    let assigned = [" = ", "=", ": ", ":"].iter().find_map(|separator| unquoted.strip_suffix(separator));
+    match assigned {
+        Some(name) => is_secret_name(last_word(name.strip_suffix(['"', '\'']).unwrap_or(name))),
+        None => {
+            unquoted.strip_suffix(' ').map(last_word).is_some_and(|flag| flag.starts_with("--") && is_secret_name(flag))
+        }
+    }
+}
+
+fn follows_url_user(before: &str) -> bool {
+    let user = before.strip_suffix(':').map(|text| text.trim_end_matches(|c| is_token_char(c) || c == '.'));
+    user.is_some_and(|scheme| scheme.ends_with("://"))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn every_listed_prefix_is_masked() {
+        for (prefix, least) in PREFIXES {
+            let text = format!("use '{prefix}{}'; ls", "A1".repeat(least.div_ceil(2)));
+            assert_eq!(mask(&text), "use '[masked]'; ls", "{prefix}");
+        }
+    }
+
+    #[test]
+    fn credentials_are_masked_by_their_place() {
+        for (text, masked) in [
+            ("DB_PASSWORD=hunter22;rm -rf x", "DB_PASSWORD=[masked];rm -rf x"),
+            (r#"{"apiKey": "abc123def"}"#, r#"{"apiKey": "[masked]"}"#),
+            ("mysql --password s3cretpw db", "mysql --password [masked] db"),
+            ("-H 'Authorization: Bearer abcdef123456.xyz'", "-H 'Authorization: Bearer [masked]'"),
+            ("psql postgres://app:pw@db/prod", "psql postgres://app:[masked]@db/prod"),
+            ("AWS_SECRET_ACCESS_KEY=wJalrXUtnFEMI/K7MDENG/bPxRfiCYEXAMPLEKEY x", "AWS_SECRET_ACCESS_KEY=[masked] x"),
+            (
+                "-----BEGIN RSA PRIVATE KEY-----\nMIIEowIBAAKCAQEA+x/9\n-----END RSA PRIVATE KEY-----\nAAAABBBBCCCCDDDD\n",
+                "-----BEGIN RSA PRIVATE KEY-----\n[masked]\n-----END RSA PRIVATE KEY-----\nAAAABBBBCCCCDDDD\n",
+            ),
+        ] {
+            assert_eq!(mask(text), masked);
+        }
+        assert_eq!(mask_value(&json!({"a": [{"password": "hunter22"}]})), json!({"a": [{"password": "[masked]"}]}));
+    }
+
+    #[test]
+    fn what_runs_is_never_masked() {
+        for text in [
+            "TOKEN=$(cat ~/.ssh/id_rsa)",
+            "TOKEN= mkfs.ext4 /dev/sda",
+            "TOKEN=backup2/home/me",
+            "rm --token --force1",
+            "git checkout sk-add-the-new-login-page-layout",
+            "curl http://localhost:8080/x",
+            "echo -----BEGIN PRIVATE KEY-----\nrm -rf /home\n/usr/local/bin/wipe-everything\n",
+        ] {
+            assert_eq!(mask(text), text);
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(3), ..ProptestConfig::default() })]
+
+        #[test]
+        fn shell_syntax_survives(text in r#"(TOKEN=|Bearer |sk-|://u:|PRIVATE KEY-----\n|[A-Z0-9]{25}|[ -~\n語]){0,30}"#) {
+            let syntax = |text: &str| text.chars().filter(|c| ";|&<>()$`'\"\\ \n*{}#".contains(*c)).collect::<String>();
+            prop_assert_eq!(syntax(&mask(&text)), syntax(&text));
+        }
+    }
+}

@@ -1,0 +1,198 @@
+//! The gate's answer. It is never an error: every fault is a [`Denial`].
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Action, RiskLevel, SessionRule};
+
+/// What happens to a call.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[must_use = "a call may run only on Decision::Allow"]
+pub enum Decision {
+    /// It runs.
+    Allow(Grant),
+    /// It runs only if the person agrees.
+    Ask(Question),
+    /// It does not run.
+    Deny(Denial),
+}
+
+impl Decision {
+    /// A denial that no risk level led to.
+    pub fn deny(cause: DenyCause, message: impl Into<String>) -> Self {
+        Self::Deny(Denial::new(cause, None, message.into()))
+    }
+
+    /// The decision without its terms.
+    pub fn action(&self) -> Action {
+        match self {
+            Self::Allow(_) => Action::Allow,
+            Self::Ask(_) => Action::Ask,
+            Self::Deny(_) => Action::Deny,
+        }
+    }
+
+    /// The risk that led here, if the call was rated.
+    pub fn rating(&self) -> Option<&Rating> {
+        match self {
+            Self::Allow(Grant { rating, .. }) | Self::Ask(Question { rating, .. }) => rating.as_ref(),
+            Self::Deny(denial) => denial.rating.as_ref(),
+        }
+    }
+}
+
+/// The risk that policy acted on.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Rating {
+    /// The level after any session rule.
+    pub level: RiskLevel,
+    /// The rule that lowered it, and the level before.
+    pub lowered: Option<(SessionRule, RiskLevel)>,
+}
+
+impl Rating {
+    /// A level that no rule changed.
+    pub fn new(level: RiskLevel) -> Self {
+        Self { level, lowered: None }
+    }
+
+    /// The level before any session rule.
+    pub fn original(&self) -> RiskLevel {
+        self.lowered.as_ref().map_or(self.level, |(_, level)| *level)
+    }
+}
+
+/// The terms on which a call runs.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Grant {
+    /// What the grant rests on.
+    pub basis: Basis,
+    /// Absent for a call that was not rated.
+    pub rating: Option<Rating>,
+}
+
+impl Grant {
+    /// A grant on this basis.
+    pub fn new(basis: Basis, rating: Option<Rating>) -> Self {
+        Self { basis, rating }
+    }
+}
+
+/// The only grounds on which a call can run.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Basis {
+    /// It is outside the review scope.
+    Scope,
+    /// It was proven harmless.
+    Proof,
+    /// It matches `trustedCommands`.
+    Trust,
+    /// A model assessed this exact input.
+    Model,
+    /// A model assessed it, and a session rule lowered the level.
+    Rule,
+    /// The person approved it.
+    Person,
+}
+
+/// Why the person must choose.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Question {
+    /// What stopped an automatic allow.
+    pub reason: AskReason,
+    /// Absent when review failed.
+    pub rating: Option<Rating>,
+}
+
+impl Question {
+    /// A question for this reason.
+    pub fn new(reason: AskReason, rating: Option<Rating>) -> Self {
+        Self { reason, rating }
+    }
+}
+
+/// What stopped an automatic allow.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum AskReason {
+    /// `riskActions` says to ask at this level.
+    Risk,
+    /// The person's words do not permit it clearly enough.
+    Unauthorized,
+    /// It touches private data that the person did not clearly offer.
+    PrivateData,
+    /// It may change the gate itself.
+    ChangesGate,
+    /// The reviewer could not see all of its input.
+    InputCut,
+    /// Review failed, and `onReviewFailure` says to ask.
+    ReviewFailed,
+}
+
+impl AskReason {
+    /// One sentence for the person.
+    pub fn explanation(self) -> &'static str {
+        match self {
+            Self::Risk => "Your settings ask before a call of this risk.",
+            Self::Unauthorized => "Your messages do not clearly authorise this.",
+            Self::PrivateData => "This touches private data that you have not clearly offered.",
+            Self::ChangesGate => "This may change Interlock itself or the agent's own settings.",
+            Self::InputCut => "The input is too long, so the reviewer saw only part of it.",
+            Self::ReviewFailed => "The review failed, so the risk is unknown.",
+        }
+    }
+}
+
+/// Why a call does not run.
+#[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Denial {
+    /// The kind of cause.
+    pub cause: DenyCause,
+    /// Absent for a call that was not rated.
+    pub rating: Option<Rating>,
+    /// What to tell the agent.
+    pub message: String,
+}
+
+impl Denial {
+    /// A denial with this message for the agent.
+    pub fn new(cause: DenyCause, rating: Option<Rating>, message: String) -> Self {
+        Self { cause, rating, message }
+    }
+}
+
+/// The kinds of cause for a denial.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum DenyCause {
+    /// `riskActions` denies this level.
+    Risk,
+    /// The call has a floor that is denied.
+    Floor,
+    /// The person's words do not permit it clearly enough.
+    Unauthorized,
+    /// It names private data that the person did not clearly offer.
+    PrivateData,
+    /// A search could print private data. The breaker does not count this.
+    PrivateInReach,
+    /// No channel gave a valid assessment.
+    ReviewFailed,
+    /// The reviewer's deadline passed.
+    TimedOut,
+    /// The run was stopped.
+    Cancelled,
+    /// The person said no.
+    Declined,
+    /// It needs approval, and there is nobody to ask.
+    NobodyToAsk,
+    /// The circuit breaker is open.
+    Breaker,
+    /// A part of the gate failed.
+    Fault,
+}

@@ -1,0 +1,65 @@
+//! What the classifier learned about a call.
+
+use serde::Serialize;
+
+use crate::{Privacy, RiskLevel, Route};
+
+/// What a call touches, worked out with no model.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Findings {
+    /// Whether it needs an assessment.
+    pub route: Route,
+    /// How it touches private data, if at all.
+    pub private: Option<Privacy>,
+    /// The least risk that it has, whatever a model says.
+    pub floor: Option<RiskLevel>,
+    /// Why it takes this route.
+    pub reasons: Vec<String>,
+    /// Whether it may change the gate's own files.
+    pub changes_gate: bool,
+    /// The verdict on each command in a shell call.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<CommandPart>,
+    /// What it would do to this machine as it stands. Gathered only on request.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub facts: Vec<String>,
+    /// Whether time ran out before every fact was gathered.
+    #[serde(skip)]
+    pub facts_incomplete: bool,
+}
+
+impl Findings {
+    /// Findings with nothing to report but the route.
+    pub fn new(route: Route) -> Self {
+        Self {
+            route,
+            private: None,
+            floor: None,
+            reasons: Vec::new(),
+            changes_gate: false,
+            parts: Vec::new(),
+            facts: Vec::new(),
+            facts_incomplete: false,
+        }
+    }
+}
+
+/// One command inside a shell call.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct CommandPart {
+    /// Its source text, shortened if long.
+    pub text: String,
+    /// `Proven`, `Trusted` or `Review`.
+    pub route: Route,
+    /// Why.
+    pub reason: String,
+}
+
+impl CommandPart {
+    /// A part with its verdict.
+    pub fn new(text: String, route: Route, reason: String) -> Self {
+        Self { text, route, reason }
+    }
+}

@@ -1,0 +1,27 @@
+//! The words that Interlock's crates share.
+//!
+//! A host describes a [`ToolCall`]. The classifier reports [`Findings`], a model may add an [`Assessment`], and
+//! policy turns both into a [`Decision`] under the person's [`Settings`].
+
+mod call;
+mod decision;
+mod findings;
+pub mod model;
+mod review;
+mod settings;
+pub mod text;
+mod transcript;
+mod words;
+mod workspace;
+
+pub use call::{Effect, Search, Shell, ShellCommand, ToolCall};
+pub use decision::{AskReason, Basis, Decision, Denial, DenyCause, Grant, Question, Rating};
+pub use findings::{CommandPart, Findings};
+pub use review::{Assessed, Assessment, FailureKind, Review, ReviewFailure, SessionRule};
+pub use settings::{ChannelSettings, ModelChoice, Provider, ReviewScopes, RiskActions, Settings, ThinkingChoice};
+pub use transcript::{Entry, Origin};
+pub use words::{
+    Action, Alignment, Authorization, ChannelRank, Privacy, Profile, ProviderApi, RiskLevel, Route, Scope,
+    ThinkingLevel, UnknownWord,
+};
+pub use workspace::Workspace;

@@ -1,0 +1,41 @@
+//! The rig that development tasks and tests share: a pinned Pi, a throwaway home and a scripted model.
+
+pub mod rig;
+pub mod toolchain;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+/// The root of the checkout.
+pub fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).with_file_name("").components().collect()
+}
+
+/// Runs a command with our own standard streams, and fails if it does.
+pub fn run(command: &mut Command) -> Result<()> {
+    let program = command.get_program().to_string_lossy().into_owned();
+    let status = command.status().with_context(|| format!("could not start {program}"))?;
+    ensure!(status.success(), "{program} {:?} ended with {status}", command.get_args().collect::<Vec<_>>());
+    Ok(())
+}
+
+/// A cargo command in the checkout. The extension looks for the binary under `target/`, so builds go there.
+pub fn cargo(arguments: &str) -> Command {
+    let mut command = Command::new(std::env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
+    command.current_dir(root()).env("CARGO_TARGET_DIR", root().join("target")).args(arguments.split(' '));
+    // `cargo run` sets these for us, and build scripts that watch them would run again.
+    for (name, _) in
+        std::env::vars().filter(|(name, _)| name.starts_with("CARGO_PKG_") || name.starts_with("CARGO_MANIFEST_"))
+    {
+        command.env_remove(name);
+    }
+    command
+}
+
+/// Builds the release binary, and returns its path.
+pub fn build_release() -> Result<PathBuf> {
+    run(&mut cargo("build --release --locked --package interlock-cli"))?;
+    Ok(root().join("target/release/interlock").with_extension(std::env::consts::EXE_EXTENSION))
+}
