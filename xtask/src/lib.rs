@@ -39,3 +39,13 @@ pub fn build_release() -> Result<PathBuf> {
     run(&mut cargo("build --release --locked --package interlock-cli"))?;
     Ok(root().join("target/release/interlock").with_extension(std::env::consts::EXE_EXTENSION))
 }
+
+/// Fails unless the checked-in file at `path` holds `content`. Under `cargo xtask generate`, writes it instead.
+pub fn check_generated(path: &str, content: &str) -> Result<()> {
+    if std::env::var_os("INTERLOCK_GENERATE").is_some() {
+        return Ok(std::fs::write(root().join(path), content)?);
+    }
+    let current = std::fs::read_to_string(root().join(path)).unwrap_or_default().replace("\r\n", "\n");
+    ensure!(current == content, "{path} is out of date; run cargo xtask generate");
+    Ok(())
+}

@@ -10,6 +10,8 @@ mod config;
 mod conversation;
 mod gate;
 mod guard;
+#[doc(hidden)]
+pub mod lines;
 mod notice;
 mod outcome;
 mod passes;
@@ -21,7 +23,7 @@ mod supervisor;
 pub use actors::Component;
 pub use asking::{Answer, Approver, Asking, Situation};
 pub use batch::Batch;
-pub use config::{Config, ConfigFiles, FileScope, config_schema};
+pub use config::{Config, ConfigFiles, FileScope, config_schema, state_folder};
 pub use gate::{Fault, Gate, Options};
 pub use interlock_reviewer::{Channel, mask};
 pub use notice::Notice;

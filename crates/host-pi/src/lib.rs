@@ -1,1 +1,21 @@
-//! x
+//! Connects the Pi coding agent to the gate.
+//!
+//! The TypeScript in `extension/` starts the `interlock` binary and forwards Pi's events to [`serve`]. Their protocol
+//! is private: both ends ship together. [`PiTools`] describes calls in Pi's shape to the gate.
+
+mod approval;
+mod calls;
+mod commands;
+mod document;
+mod link;
+mod models;
+mod paths;
+mod screen;
+mod serve;
+mod session;
+mod tools;
+mod transcript;
+mod wire;
+
+pub use serve::serve;
+pub use tools::PiTools;

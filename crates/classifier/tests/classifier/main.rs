@@ -1,5 +1,6 @@
 //! The classifier, on a real project in a throwaway home.
-#![cfg(all(test, unix))]
+#![cfg(test)]
+#![cfg(unix)]
 
 mod paths;
 mod scopes;

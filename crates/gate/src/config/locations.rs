@@ -17,7 +17,8 @@ fn user_folder(workspace: &Workspace, xdg: &str, windows: &str, default: &str) -
     named.unwrap_or_else(|| workspace.home.join(default)).join("interlock")
 }
 
-pub(crate) fn state_folder(workspace: &Workspace) -> Utf8PathBuf {
+/// The folder for the log and other state: `interlock` in `XDG_STATE_HOME` or `~/.local/state`.
+pub fn state_folder(workspace: &Workspace) -> Utf8PathBuf {
     user_folder(workspace, "XDG_STATE_HOME", "LOCALAPPDATA", ".local/state")
 }
 

@@ -15,7 +15,7 @@ use interlock_types::{Findings, Profile, Settings, ToolCall, Workspace};
 
 use self::file::ConfigFile;
 pub use self::init::FileScope;
-pub(crate) use self::locations::state_folder;
+pub use self::locations::state_folder;
 
 const MAX_WARNINGS: usize = 30;
 
@@ -47,6 +47,11 @@ impl Config {
     /// Classifies a call with no model.
     pub fn classify(&self, call: &ToolCall, siblings: &[ToolCall]) -> Findings {
         self.classifier.classify_among(call, siblings)
+    }
+
+    /// The settings in force, by their keys in `interlock.json`.
+    pub fn to_json(&self) -> serde_json::Value {
+        interlock_policy::to_config(&self.settings)
     }
 
     /// The workspace, with the gate's own files added.

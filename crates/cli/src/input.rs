@@ -1,0 +1,82 @@
+//! What several subcommands share: the workspace, a call in Pi's shape, and the standard streams.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use interlock_host_pi::PiTools;
+use interlock_types::{ToolCall, Workspace};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::io::{BufReader, Stdin};
+
+pub(crate) const MAX_LINE_BYTES: usize = 16 << 20;
+
+pub(crate) fn stdin() -> BufReader<Stdin> {
+    BufReader::with_capacity(64 << 10, tokio::io::stdin())
+}
+
+/// Unlike `println!`, this does not panic when the reader has gone.
+pub(crate) fn print(line: impl std::fmt::Display) -> io::Result<()> {
+    writeln!(io::stdout(), "{line}")
+}
+
+#[derive(clap::Args)]
+pub(crate) struct Place {
+    /// The folder that the agent works in [default: this one]
+    #[arg(long, value_name = "DIR")]
+    cwd: Option<PathBuf>,
+}
+
+impl Place {
+    pub(crate) fn workspace(&self) -> Result<Workspace> {
+        let mut workspace = interlock_gate::process_workspace(self.cwd.as_deref())?;
+        ensure!(workspace.cwd.is_dir(), "{} is not a folder", workspace.cwd);
+        PiTools::protect(&mut workspace);
+        Ok(workspace)
+    }
+}
+
+#[derive(clap::Args)]
+pub(crate) struct OneCall {
+    /// A bash command. With --tool: that tool's command or path, or its input as JSON
+    #[arg(value_name = "COMMAND")]
+    pub(crate) subject: Option<String>,
+    /// The tool, by Pi's name for it: bash, powershell, read, write, edit, grep, find, ls or any other
+    #[arg(long, value_name = "NAME", default_value = "bash")]
+    tool: String,
+}
+
+impl OneCall {
+    pub(crate) fn describe(&self, tools: &PiTools) -> Result<ToolCall> {
+        let subject = self.subject.as_deref().context("give a command in quotes, such as 'git status'; see --help")?;
+        let input = match self.tool.as_str() {
+            "bash" | "powershell" => json!({ "command": subject }),
+            _ if subject.trim_start().starts_with('{') => {
+                serde_json::from_str(subject).context("the input is not JSON")?
+            }
+            _ => json!({ "path": subject }),
+        };
+        Ok(tools.describe("1", &self.tool, input))
+    }
+}
+
+/// `{"tool":…,"input":…}` in Pi's shape.
+#[derive(Deserialize)]
+pub(crate) struct CallLine {
+    pub(crate) tool: String,
+    pub(crate) input: serde_json::Map<String, Value>,
+}
+
+impl CallLine {
+    pub(crate) fn parse(line: &[u8]) -> Result<Self> {
+        // Editors on Windows start a file with a byte-order mark.
+        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+        ensure!(line.trim_ascii_start().starts_with(b"{"), r#"expected {{"tool":…,"input":{{…}}}} in UTF-8"#);
+        Ok(serde_json::from_slice(line)?)
+    }
+
+    pub(crate) fn describe(self, id: &str, tools: &PiTools) -> ToolCall {
+        tools.describe(id, &self.tool, self.input.into())
+    }
+}

@@ -1,0 +1,41 @@
+// Forwards Pi's events to the Interlock binary, which makes every decision.
+
+import { type ExtensionAPI, VERSION } from "@earendil-works/pi-coding-agent";
+import { blocked, Session } from "./session.ts";
+import { INPUT_ENTRY, SUBCOMMANDS } from "./wire.ts";
+
+const LEAST_PI = "1.10.0";
+
+export default function interlock(pi: ExtensionAPI): void {
+  if (String(VERSION).localeCompare(LEAST_PI, "en", { numeric: true }) < 0) {
+    const cause = `Interlock needs Pi ${LEAST_PI} or later, and this is Pi ${VERSION}. Run \`pi update\``;
+    pi.on("session_start", (_event, ctx) => ctx.ui.notify(`${cause}. Until then every tool call is blocked.`, "error"));
+    pi.on("tool_call", () => blocked(cause));
+    return;
+  }
+
+  const session = new Session(pi);
+  pi.on("session_start", (_event, ctx) => session.start(ctx));
+  pi.on("session_shutdown", () => session.stop());
+  pi.on("message_end", (event, ctx) => session.messageEnded(event.message, ctx));
+  pi.on("tool_call", (event, ctx) => session.decide(event, ctx));
+  pi.on("tool_execution_end", (event, ctx) => session.callEnded(event, ctx));
+  pi.on("turn_end", () => session.tell({ type: "turn_end" }));
+  pi.on("agent_settled", () => session.tell({ type: "settled" }));
+  pi.on("input", ({ text, source }) => {
+    // Pi stores a user message without its origin, and after expanding it.
+    pi.appendEntry(INPUT_ENTRY, { text, source, subagent: session.isSubagent });
+    session.tell({ type: "input", source });
+  });
+
+  pi.registerCommand("interlock", {
+    description: "Interlock approval gate: status and controls",
+    getArgumentCompletions: (prefix: string) =>
+      SUBCOMMANDS.filter(([name]) => name.startsWith(prefix.trim())).map(([value, description]) => ({
+        value,
+        label: value,
+        description,
+      })),
+    handler: (text, ctx) => session.command(text, ctx),
+  });
+}

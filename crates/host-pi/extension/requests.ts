@@ -1,0 +1,26 @@
+// Does what the gate asks for: a dialog or a model request.
+
+import type { ExtensionAPI, ExtensionContext } from "@earendil-works/pi-coding-agent";
+import { complete, modelInfo } from "./models.ts";
+import type { Request } from "./wire.ts";
+
+export async function perform(
+  pi: ExtensionAPI,
+  ctx: ExtensionContext,
+  request: Request,
+  signal: AbortSignal,
+): Promise<unknown> {
+  switch (request.kind) {
+    case "model_info":
+      return modelInfo(ctx, request.model);
+    case "complete":
+      return complete(pi, ctx, request, signal);
+    case "select":
+      return ctx.ui.select(request.title, request.options, {
+        signal,
+        blockedKind: request.permission ? "permission" : "question",
+      });
+    case "input":
+      return ctx.ui.input(request.title, request.placeholder, { signal });
+  }
+}

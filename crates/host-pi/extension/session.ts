@@ -1,0 +1,199 @@
+// One Pi session's connection to the gate. A dead gate is started again by whatever next needs it.
+
+import type {
+  ExtensionAPI,
+  ExtensionContext,
+  MessageEndEvent,
+  ToolCallEvent,
+  ToolCallEventResult,
+  ToolExecutionEndEvent,
+} from "@earendil-works/pi-coding-agent";
+import { Child, type Event, type Reply } from "./child.ts";
+import * as facts from "./facts.ts";
+import { freeze, isPlainJson } from "./input-lock.ts";
+import { perform } from "./requests.ts";
+import { sendNewEntries } from "./transcript.ts";
+import type { Request, ToGate } from "./wire.ts";
+
+const UI_KEY = "interlock";
+
+export function blocked(cause: string): ToolCallEventResult {
+  return {
+    block: true,
+    reason: `Interlock blocked this call, and nothing ran: ${cause}. Tell the user if it persists.`,
+  };
+}
+
+function describe(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export class Session {
+  isSubagent = false;
+  private readonly pi: ExtensionAPI;
+  /** Absent before the session starts and after it ends, when Pi's contexts throw. */
+  private ctx: ExtensionContext | undefined;
+  private child: Child | undefined;
+  private restarted = false;
+  private lastEntrySent: string | null = null;
+  private watchedSignal: AbortSignal | undefined;
+  private readonly requests = new Map<number, AbortController>();
+  private readonly abortAfter = new Set<string>();
+
+  constructor(pi: ExtensionAPI) {
+    this.pi = pi;
+  }
+
+  start(ctx: ExtensionContext): void {
+    try {
+      this.connect(ctx);
+    } catch (error) {
+      ctx.ui.notify(`Interlock blocks every tool call, because ${describe(error)}`, "error");
+    }
+  }
+
+  stop(): void {
+    this.child?.end("the session ended");
+    if (this.ctx) facts.memory.liveSessions--;
+    this.ctx = undefined;
+  }
+
+  /** For events that a fresh gate does not need. */
+  tell(message: ToGate): void {
+    this.child?.send(message);
+  }
+
+  messageEnded(message: MessageEndEvent["message"], ctx: ExtensionContext): void {
+    if (message.role !== "assistant" || message.stopReason === "error" || message.stopReason === "aborted") return;
+    const calls = message.content.filter((part) => part.type === "toolCall");
+    if (calls.length === 0) return;
+    try {
+      const tools = this.pi.getAllTools();
+      this.connectWithEvidence(ctx).send({
+        type: "message",
+        calls: calls.map((call) => facts.call(call.id, call.name, call.arguments, tools)),
+        state: facts.state(this.pi, ctx, tools),
+      });
+    } catch {
+      // Only the head start is lost. Each call meets the same fault, and is blocked with its cause.
+    }
+  }
+
+  async decide(event: ToolCallEvent, ctx: ExtensionContext): Promise<ToolCallEventResult | undefined> {
+    try {
+      const { input } = event;
+      if (!isPlainJson(input)) return blocked("its input is not plain JSON, or is nested too deep");
+      const seen = JSON.stringify(input);
+      const tools = this.pi.getAllTools();
+      const reply: Reply = await (this.child ?? this.connectWithEvidence(ctx)).request((id) => ({
+        type: "tool_call",
+        id,
+        call: facts.call(event.toolCallId, event.toolName, input, tools),
+        parent: event.parentToolCallId ?? null,
+        state: facts.state(this.pi, ctx, tools),
+      }));
+      if (reply.type === "block") {
+        if (reply.abort) this.abortAfter.add(event.toolCallId);
+        return { block: true, reason: reply.reason, terminate: reply.abort };
+      }
+      if (reply.type !== "allow") return blocked("the binary gave no verdict");
+      if (!isPlainJson(input) || JSON.stringify(input) !== seen) return blocked("its input changed during review");
+      if (reply.lock) freeze(input);
+      return undefined;
+    } catch (error) {
+      return blocked(describe(error));
+    }
+  }
+
+  callEnded(event: ToolExecutionEndEvent, ctx: ExtensionContext): void {
+    if (event.durationMs === undefined) this.tell({ type: "not_run", call: event.toolCallId });
+    // Aborting any earlier would replace the block's reason with Pi's own.
+    if (this.abortAfter.delete(event.toolCallId)) ctx.abort();
+  }
+
+  async command(text: string, ctx: ExtensionContext): Promise<void> {
+    try {
+      const state = facts.state(this.pi, ctx, this.pi.getAllTools());
+      await this.connect(ctx).request((id) => ({ type: "command", id, text, state }));
+    } catch (error) {
+      this.ctx?.ui.notify(`Interlock is not running, so it blocks every tool call: ${describe(error)}`, "error");
+    }
+  }
+
+  private connectWithEvidence(ctx: ExtensionContext): Child {
+    const child = this.connect(ctx);
+    this.lastEntrySent = sendNewEntries(child, ctx, this.lastEntrySent);
+    if (ctx.signal !== this.watchedSignal) {
+      this.watchedSignal = ctx.signal;
+      ctx.signal?.addEventListener("abort", () => this.tell({ type: "aborted" }), { once: true });
+    }
+    return child;
+  }
+
+  private connect(ctx: ExtensionContext): Child {
+    if (!this.ctx) {
+      this.isSubagent = facts.markAndDetectSubagent(ctx);
+      facts.memory.liveSessions++;
+    }
+    this.ctx = ctx;
+    if (!this.child) {
+      const start = facts.start(this.pi, ctx, this.isSubagent, this.restarted);
+      const state = facts.state(this.pi, ctx, this.pi.getAllTools());
+      this.child = new Child(
+        (event) => this.show(event),
+        () => this.lost(),
+      );
+      this.child.send({ type: "hello", start, state });
+    }
+    return this.child;
+  }
+
+  private lost(): void {
+    this.child = undefined;
+    this.restarted = true;
+    this.lastEntrySent = null;
+    for (const request of this.requests.values()) request.abort();
+    this.requests.clear();
+    this.ctx?.ui.setStatus(UI_KEY, undefined);
+  }
+
+  private show(event: Event): void {
+    const { ctx } = this;
+    if (!ctx) return;
+    switch (event.type) {
+      case "ask":
+        void this.answer(ctx, event.id, event.request);
+        break;
+      case "dismiss":
+        this.requests.get(event.id)?.abort();
+        break;
+      case "notify":
+        if (ctx.hasUI) ctx.ui.notify(event.text, event.level);
+        else if (event.level === "warning") console.error(event.text);
+        break;
+      case "status":
+        ctx.ui.setStatus(UI_KEY, event.text ?? undefined);
+        break;
+      case "remember":
+        facts.memory.memos.set(ctx.sessionManager.getSessionId(), event.memo);
+        break;
+      default:
+        throw new Error("unknown message");
+    }
+  }
+
+  private async answer(ctx: ExtensionContext, id: number, request: Request): Promise<void> {
+    // Held on to, so that a late answer never reaches the next process, whose ids start again.
+    const { child } = this;
+    const controller = new AbortController();
+    this.requests.set(id, controller);
+    try {
+      const value = (await perform(this.pi, ctx, request, controller.signal)) ?? null;
+      child?.send({ type: "answer", id, value, error: null });
+    } catch (error) {
+      child?.send({ type: "answer", id, value: null, error: describe(error).slice(0, 2000) });
+    } finally {
+      if (child === this.child) this.requests.delete(id);
+    }
+  }
+}

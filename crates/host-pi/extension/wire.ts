@@ -1,0 +1,60 @@
+// Generated from src/wire.rs by `cargo xtask generate`.
+
+export const PROTOCOL: number = 1;
+export const MAX_LINE_BYTES: number = 16777216;
+export const INPUT_ENTRY: string = "interlock-input";
+export const SUBCOMMANDS: [string, string][] = [["status","Reviewer channels, settings and warnings"]];
+
+export type ToGate = { "type": "hello", start: Start, state: State, } | { "type": "entry", entry: unknown, } | { "type": "branch_changed" } | { "type": "message", calls: Array<Call>, state: State, } | { "type": "tool_call", id: number, call: Call, parent: string | null, state: State, } | { "type": "not_run", call: string, } | { "type": "turn_end" } | { "type": "settled" } | { "type": "aborted" } | { "type": "input", source: string, } | { "type": "command", id: number, text: string, state: State, } | { "type": "answer", id: number, value: unknown, error: string | null, } | { "type": "ping" };
+
+export type Start = { cwd: string, agentDir: string, sessionDir: string | null,
+/**
+ * The files and folders that the extension was loaded from.
+ */
+ownPaths: Array<string>, mode: string, hasUi: boolean, trust: Trust, isSubagent: boolean,
+/**
+ * Whether an earlier process of this session died.
+ */
+restarted: boolean,
+/**
+ * What that process, or one before a reload, last asked to be remembered.
+ */
+memo: unknown, };
+
+export type Trust = {
+/**
+ * Pi's own flag, which is also true when it had no cause to ask.
+ */
+flag: boolean, piHadToAsk: boolean, saved: boolean, byOption: boolean, };
+
+export type State = { model: [string, string] | null, thinking: string | null, shellPath: string | null, shellPrefix: string | null,
+/**
+ * Where the bash tool comes from.
+ */
+shellSource: string | null, };
+
+export type Call = { id: string, tool: string, input: unknown,
+/**
+ * Where the tool comes from, such as `builtin:read`. Absent for a tool that Pi does not know.
+ */
+source: string | null, readOnly: boolean, };
+
+export type FromGate = { "type": "allow", id: number, lock: boolean, } | { "type": "block", id: number, reason: string, abort: boolean, } | { "type": "done", id: number, } | { "type": "ask", id: number, request: Request, } | { "type": "dismiss", id: number, } | { "type": "notify", text: string, level: Level, } | { "type": "status", text: string | null, } | { "type": "remember", memo: unknown, } | { "type": "pong" };
+
+export type Request = { "kind": "model_info", model: Model, } | { "kind": "complete", model: Model, thinking: string | null, context: unknown, } | { "kind": "select", title: string, options: Array<string>, permission: boolean, } | { "kind": "input", title: string, placeholder: string, };
+
+export type Model = { provider: string, id: string,
+/**
+ * For a model that Pi does not list: the context window and output limit of a copy of any other.
+ */
+derive: [number, number] | null, };
+
+export type ModelInfo = { contextWindow: number, hasAuth: boolean, };
+
+export type Completion = { message: unknown, status: number | null, retryAfter: string | null, };
+
+export type Block = { "kind": "risk", text: string, tone: Tone, } | { "kind": "label", text: string, } | { "kind": "text", text: string, } | { "kind": "item", text: string, } | { "kind": "code", language: string, preview: string, whole: string | null, };
+
+export type Tone = "plain" | "warning" | "error";
+
+export type Level = "info" | "warning";

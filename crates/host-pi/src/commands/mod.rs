@@ -1,0 +1,45 @@
+//! `/interlock` and its subcommands.
+
+mod status;
+
+use std::sync::Arc;
+
+use interlock_types::text::{one_line, shorten};
+
+use crate::session::Session;
+use crate::wire::{Level, State};
+
+/// Each subcommand, and its description in the completion list.
+pub(crate) const SUBCOMMANDS: &[(&str, &str)] = &[("status", "Reviewer channels, settings and warnings")];
+
+impl Session {
+    pub(crate) async fn command(self: &Arc<Self>, text: &str, state: &State) {
+        let shown = match text.trim().to_lowercase().as_str() {
+            "" | "status" => Ok(self.status(state).await),
+            #[cfg(feature = "faults")]
+            crash if crash.starts_with("crash ") => Ok(self.crash(crash)),
+            unknown => {
+                let known: Vec<_> = SUBCOMMANDS.iter().map(|(name, _)| *name).collect();
+                Err(format!(
+                    "there is no subcommand \"{}\". Try {}.",
+                    one_line(&shorten(unknown, 40)),
+                    known.join(", ")
+                ))
+            }
+        };
+        match shown {
+            Ok(text) if text.is_empty() => {}
+            Ok(text) => self.screen.notify(Level::Info, &text),
+            Err(text) => self.screen.notify(Level::Warning, &format!("Interlock: {text}")),
+        }
+    }
+
+    /// `crash ACTOR` kills it at its next message, and `crash ACTOR now` at once.
+    #[cfg(feature = "faults")]
+    fn crash(&self, words: &str) -> String {
+        for component in interlock_gate::Component::ALL.into_iter().filter(|actor| words.contains(&actor.to_string())) {
+            if words.ends_with(" now") { self.gate.kill(component) } else { self.gate.kill_on_next_message(component) }
+        }
+        String::new()
+    }
+}

@@ -1,0 +1,74 @@
+//! The status report.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use interlock_gate::Config;
+use interlock_types::text::visible;
+
+use crate::models::PiModels;
+use crate::session::Session;
+use crate::wire::State;
+
+impl Session {
+    pub(super) async fn status(self: &Arc<Self>, state: &State) -> String {
+        let situation = self.situation(state);
+        let config = self.gate.config(&situation);
+        let mode = if self.bypassed.load(Ordering::SeqCst) { "BYPASSED" } else { "on" };
+        let mut lines = vec![format!("Interlock {} is {mode}.", env!("CARGO_PKG_VERSION")), "Reviewers".to_owned()];
+        let channels = self.gate.channels(&situation);
+        for channel in &channels {
+            let readiness = match PiModels(self.link.clone()).info(&channel.model).await {
+                Ok(info) if info.has_auth => "ready".to_owned(),
+                Ok(_) => format!("not ready: no credentials; try /login {}", channel.model.provider),
+                Err(error) => format!("not ready: {error}"),
+            };
+            lines.push(format!("  {}: {}, thinking {}, {readiness}", channel.rank, channel.model, channel.thinking));
+        }
+        if channels.is_empty() {
+            lines.push("  none: choose a model with /model, or set primaryModel".to_owned());
+        }
+        lines.extend(files(&config, situation.project_trusted));
+        lines.extend(settings(&config));
+        if !config.warnings.is_empty() {
+            lines.push("Warnings".to_owned());
+            lines.extend(config.warnings.iter().map(|warning| format!("  {warning}")));
+        }
+        lines.iter().map(|line| visible(line)).collect::<Vec<_>>().join("\n")
+    }
+}
+
+fn files(config: &Config, trusted: bool) -> [String; 3] {
+    let show = |files: Vec<&camino::Utf8PathBuf>, scope| match files.as_slice() {
+        [] => format!("none ({})", config.workspace().show(&config.file_to_write(scope))),
+        files => files.iter().map(|file| config.workspace().show(file)).collect::<Vec<_>>().join(", "),
+    };
+    let trust = if trusted { "trusted" } else { "not trusted, so it can only tighten" };
+    [
+        "Files".to_owned(),
+        format!("  global: {}", show(config.global_file.iter().collect(), interlock_gate::FileScope::Global)),
+        format!(
+            "  project: {}; {trust}",
+            show(config.project_files.iter().collect(), interlock_gate::FileScope::Project)
+        ),
+    ]
+}
+
+/// The settings that matter most, and every one that is not at its default.
+fn settings(config: &Config) -> Vec<String> {
+    const ALWAYS_SHOWN: &[&str] = &["profile", "primaryModel", "secondaryModel", "timeoutMs"];
+    let mut lines = vec!["Settings".to_owned()];
+    for (key, value) in config.to_json().as_object().into_iter().flatten() {
+        let source = config.sources.get(key.as_str()).map(|sources| sources.join(" + "));
+        let value = match value {
+            serde_json::Value::String(text) => format!("{} ", interlock_types::text::shorten(text, 40)),
+            serde_json::Value::Array(items) => format!("{} listed ", items.len()),
+            serde_json::Value::Object(_) => String::new(),
+            other => format!("{other} "),
+        };
+        if source.is_some() || ALWAYS_SHOWN.contains(&key.as_str()) {
+            lines.push(format!("  {key}: {value}({})", source.as_deref().unwrap_or("default")));
+        }
+    }
+    lines
+}

@@ -1,0 +1,111 @@
+//! The approval prompt's content. Text from an agent, a model or a file enters it only with nothing invisible left.
+
+mod change;
+mod markdown;
+
+use interlock_gate::Outcome;
+use interlock_types::text::{head, one_line, shorten, visible};
+use interlock_types::{AskReason, Decision, Effect, RiskLevel, ToolCall};
+use serde_json::Value;
+
+pub(crate) use self::markdown::to_markdown;
+use crate::wire::{Block, Tone};
+
+pub(crate) const TITLE: &str = "Approval Required";
+const PREVIEW_CHARS: usize = 300;
+const PREVIEW_LINES: usize = 8;
+const DIFF_PREVIEW_CHARS: usize = 2_000;
+const DIFF_PREVIEW_LINES: usize = 24;
+
+/// A call in at most about `limit` characters, on one line.
+pub(crate) fn headline(call: &ToolCall, limit: usize) -> String {
+    let text = match (call.shell_command(), call.input.get("path").and_then(Value::as_str)) {
+        (Some(command), _) => command.text.clone(),
+        (None, Some(path)) => format!("{} {path}", call.tool),
+        (None, None) => format!("{} {}", call.tool, call.input),
+    };
+    visible(&shorten(text.trim(), limit)).into_owned()
+}
+
+pub(crate) fn document(outcome: &Outcome) -> Vec<Block> {
+    let (call, rating) = (&outcome.call, outcome.decision.rating());
+    let tone = match rating.map(|rating| rating.level) {
+        Some(RiskLevel::VeryLow | RiskLevel::Low) => Tone::Plain,
+        Some(RiskLevel::Medium | RiskLevel::High) => Tone::Warning,
+        _ => Tone::Error,
+    };
+    let level = rating.map_or("unknown", |rating| rating.level.as_str());
+    let mut blocks = vec![Block::Risk { text: format!("Risk: {level}"), tone }];
+    if let Decision::Ask(question) = &outcome.decision
+        && question.reason != AskReason::Risk
+    {
+        blocks.push(Block::Text { text: question.reason.explanation().to_owned() });
+    }
+    section(&mut blocks, "Review Information:", review_information(outcome).iter().map(|text| item(text)));
+
+    let change = change::diff(outcome);
+    section(
+        &mut blocks,
+        &format!("Operation (tool: {}):", one_line(&shorten(&call.tool, 80))),
+        [operation(call, change.is_some())],
+    );
+    section(&mut blocks, "Change:", change.map(|diff| code("diff", &diff, DIFF_PREVIEW_CHARS, DIFF_PREVIEW_LINES)));
+    if let Some(findings) = &outcome.findings {
+        let is_flagged = findings.private.is_some() || findings.changes_gate || findings.floor.is_some();
+        let reasons = findings.reasons.iter().filter(|_| is_flagged || call.shell_command().is_none());
+        section(&mut blocks, "Facts:", reasons.chain(&findings.facts).map(|text| item(text)));
+    }
+    if let Some(assessed) = outcome.assessed() {
+        let prose = |text: &Option<String>| text.as_deref().map(|text| Block::Text { text: one_line(text) });
+        section(&mut blocks, "Operation Summary:", prose(&assessed.assessment.action_summary));
+        section(&mut blocks, "Reason:", prose(&assessed.assessment.rationale));
+    }
+    blocks
+}
+
+fn section(blocks: &mut Vec<Block>, label: &str, content: impl IntoIterator<Item = Block>) {
+    let mut content = content.into_iter().peekable();
+    if content.peek().is_some() {
+        blocks.push(Block::Label { text: label.to_owned() });
+        blocks.extend(content);
+    }
+}
+
+fn item(text: &str) -> Block {
+    Block::Item { text: visible(text).into_owned() }
+}
+
+fn review_information(outcome: &Outcome) -> Vec<String> {
+    let mut lines = Vec::new();
+    match &outcome.review {
+        Some(Ok(assessed)) => {
+            lines.push(format!("Risk Assessor: {} ({})", assessed.model, assessed.rank));
+            lines.push(format!("Instruction Alignment: {}", assessed.assessment.instruction_alignment));
+        }
+        Some(Err(failure)) if failure.details.is_empty() => lines.push(format!("Review failed: {}", failure.cause)),
+        Some(Err(failure)) => lines.extend(failure.details.iter().map(|detail| format!("Review failed: {detail}"))),
+        None => lines.push("Risk Assessor: Interlock's own check (no model)".to_owned()),
+    }
+    if let Some((rule, from)) = outcome.decision.rating().and_then(|rating| rating.lowered.as_ref()) {
+        lines.push(format!("Session Rule: {} lowered this from {from}: {}", rule.id, rule.text));
+    }
+    lines
+}
+
+fn operation(call: &ToolCall, has_diff: bool) -> Block {
+    let only_path = has_diff || matches!(call.effects.as_slice(), [Effect::Read(_) | Effect::List(_)]);
+    let (language, text) = match (call.shell_command(), call.input.get("path").and_then(Value::as_str)) {
+        (Some(command), _) => (command.shell.as_str(), command.text.clone()),
+        (None, Some(path)) if only_path => ("text", visible(path).into_owned()),
+        _ => ("json", format!("{:#}", call.input)),
+    };
+    code(language, &text, PREVIEW_CHARS, PREVIEW_LINES)
+}
+
+fn code(language: &str, text: &str, chars: usize, lines: usize) -> Block {
+    let shown: Vec<_> =
+        text.trim_end_matches('\n').split('\n').map(|line| visible(&line.replace('\t', "    ")).into_owned()).collect();
+    let whole = shown.join("\n");
+    let preview = head(&whole, chars).unwrap_or(&whole).split('\n').take(lines).collect::<Vec<_>>().join("\n");
+    Block::Code { language: language.to_owned(), whole: (preview != whole).then_some(whole), preview }
+}

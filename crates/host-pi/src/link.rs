@@ -1,0 +1,88 @@
+//! The binary's end of the pipe: messages out, and answers to its own requests.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use tokio::sync::{mpsc, oneshot};
+
+use crate::wire::{FromGate, Request};
+
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Room for a few messages for each call that may be in flight.
+const OUTBOX: usize = 8_192;
+
+#[derive(Default)]
+struct Waiting {
+    last_id: u32,
+    answers: HashMap<u32, oneshot::Sender<Result<Value, String>>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Link {
+    outbox: mpsc::Sender<FromGate>,
+    waiting: Arc<Mutex<Waiting>>,
+    /// Cancelled when the outbox overflows, since a lost message could leave Pi waiting.
+    pub(crate) broken: tokio_util::sync::CancellationToken,
+}
+
+impl Link {
+    pub(crate) fn new() -> (Self, mpsc::Receiver<FromGate>) {
+        let (outbox, receiver) = mpsc::channel(OUTBOX);
+        (Self { outbox, waiting: Arc::default(), broken: Default::default() }, receiver)
+    }
+
+    pub(crate) fn send(&self, message: FromGate) {
+        if self.outbox.try_send(message).is_err() {
+            self.broken.cancel();
+        }
+    }
+
+    /// Asks the extension to do something. Dropping the future dismisses the dialog or aborts the model request.
+    pub(crate) async fn ask<T: DeserializeOwned>(&self, request: Request) -> Result<T, String> {
+        let (sender, answer) = oneshot::channel();
+        let id = {
+            let mut waiting = locked(&self.waiting);
+            let id = waiting.last_id.wrapping_add(1);
+            waiting.last_id = id;
+            waiting.answers.insert(id, sender);
+            id
+        };
+        let _dismiss = Dismiss(self, id);
+        self.send(FromGate::Ask { id, request });
+        let value = answer.await.map_err(|_| "Pi closed the connection".to_owned())??;
+        serde_json::from_value(value).map_err(|error| format!("the extension's answer was malformed: {error}"))
+    }
+
+    /// A late or repeated answer finds nobody waiting, and is dropped.
+    pub(crate) fn answer(&self, id: u32, answer: Result<Value, String>) {
+        if let Some(sender) = locked(&self.waiting).answers.remove(&id) {
+            let _ = sender.send(answer);
+        }
+    }
+
+    /// The index of the option chosen, or `None` if the dialog was dismissed.
+    pub(crate) async fn select(
+        &self,
+        title: String,
+        options: Vec<String>,
+        permission: bool,
+    ) -> Result<Option<usize>, String> {
+        let chosen: Option<String> = self.ask(Request::Select { title, options: options.clone(), permission }).await?;
+        Ok(options.iter().position(|option| Some(option) == chosen.as_ref()))
+    }
+}
+
+struct Dismiss<'a>(&'a Link, u32);
+
+impl Drop for Dismiss<'_> {
+    fn drop(&mut self) {
+        if locked(&self.0.waiting).answers.remove(&self.1).is_some() {
+            self.0.send(FromGate::Dismiss { id: self.1 });
+        }
+    }
+}

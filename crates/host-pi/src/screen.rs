@@ -1,0 +1,126 @@
+//! The footer and the one-line notices. None of this reaches the agent.
+
+use std::sync::Mutex;
+
+use interlock_gate::{Notice, Outcome};
+use interlock_types::text::{one_line, shorten};
+use interlock_types::{Basis, Decision, DenyCause};
+
+use crate::document::headline;
+use crate::link::{Link, locked};
+use crate::wire::{FromGate, Level};
+
+/// The most notices that stay on screen together.
+const STACKED_NOTICES: usize = 16;
+
+pub(crate) struct Screen {
+    link: Link,
+    is_tui: bool,
+    shown: Mutex<Shown>,
+}
+
+#[derive(Default)]
+struct Shown {
+    reviewing: usize,
+    proven: u64,
+    reviewed: u64,
+    blocked: u64,
+    footer: Option<String>,
+    stacked: Vec<String>,
+    breaker_announced: bool,
+}
+
+impl Screen {
+    pub(crate) fn new(link: Link, is_tui: bool) -> Self {
+        Self { link, is_tui, shown: Mutex::default() }
+    }
+
+    pub(crate) fn notify(&self, level: Level, text: &str) {
+        locked(&self.shown).stacked.clear();
+        self.link.send(FromGate::Notify { text: text.to_owned(), level });
+    }
+
+    /// Pi's TUI replaces an info line with the next, so those of one message are sent together.
+    pub(crate) fn stack(&self, line: String) {
+        let stacked = &mut locked(&self.shown).stacked;
+        stacked.push(line);
+        stacked.drain(..stacked.len().saturating_sub(if self.is_tui { STACKED_NOTICES } else { 1 }));
+        self.link.send(FromGate::Notify { text: stacked.join("\n"), level: Level::Info });
+    }
+
+    pub(crate) fn start_message(&self) {
+        locked(&self.shown).stacked.clear();
+    }
+
+    pub(crate) fn end_run(&self) {
+        locked(&self.shown).breaker_announced = false;
+    }
+
+    pub(crate) fn show_notice(&self, notice: Notice) {
+        let warning = match notice {
+            Notice::Reviewing(count) => return self.update_footer(|shown| shown.reviewing = count),
+            Notice::Switched { from, cause, to } => {
+                one_line(&format!("the {} reviewer {} failed ({cause}), so {to} answered.", from.rank, from.model))
+            }
+            Notice::RulesLost => "the rule store restarted, so its session rules are gone.".to_owned(),
+            Notice::Warning(text) => text,
+            _ => return,
+        };
+        self.notify(Level::Warning, &format!("Interlock: {warning}"));
+    }
+
+    pub(crate) fn show_outcome(&self, outcome: &Outcome) {
+        self.update_footer(|shown| {
+            let basis = if let Decision::Allow(grant) = &outcome.decision { Some(grant.basis) } else { None };
+            shown.proven += u64::from(matches!(basis, Some(Basis::Proof | Basis::Trust)));
+            shown.reviewed += u64::from(outcome.assessed().is_some());
+            shown.blocked += u64::from(basis.is_none() && !is_cancelled(outcome));
+        });
+        if let Some(Err(failure)) = outcome.review.as_ref().filter(|_| !is_cancelled(outcome)) {
+            let causes = if failure.details.is_empty() { failure.cause.clone() } else { failure.details.join("; ") };
+            self.stack(format!("Interlock: review failed: {}", one_line(&causes)));
+        }
+        if let Some(line) = notice(outcome) {
+            self.stack(line);
+        }
+        if outcome.abort_run && !std::mem::replace(&mut locked(&self.shown).breaker_announced, true) {
+            let text = "Interlock: the circuit breaker opened and stopped the run. Send a message to go on.";
+            self.notify(Level::Warning, text);
+        }
+    }
+
+    fn update_footer(&self, change: impl FnOnce(&mut Shown)) {
+        let shown = &mut *locked(&self.shown);
+        change(shown);
+        let counts = [(shown.proven, "proven"), (shown.reviewed, "reviewed"), (shown.blocked, "blocked")];
+        let counts = counts.iter().filter(|(count, _)| *count > 0).map(|(count, what)| format!("{count} {what}"));
+        let reviewing = (shown.reviewing > 0).then(|| format!("reviewing {}…", shown.reviewing));
+        let parts: Vec<_> = reviewing.into_iter().chain(counts).collect();
+        let footer = (!parts.is_empty()).then(|| format!("interlock: {}", parts.join(" · ")));
+        if footer != shown.footer {
+            shown.footer = footer.clone();
+            self.link.send(FromGate::Status { text: footer });
+        }
+    }
+}
+
+fn is_cancelled(outcome: &Outcome) -> bool {
+    matches!(&outcome.decision, Decision::Deny(denial) if denial.cause == DenyCause::Cancelled)
+}
+
+/// One line for each call that a model reviewed, or that the person passed.
+fn notice(outcome: &Outcome) -> Option<String> {
+    let rating = outcome.decision.rating();
+    let verb = match &outcome.decision {
+        Decision::Allow(grant) if grant.basis == Basis::Person => "approved by you",
+        _ if outcome.assessed().is_none() || is_cancelled(outcome) => return None,
+        Decision::Allow(_) => "allowed",
+        Decision::Deny(denial) if denial.cause == DenyCause::Declined => "declined by you",
+        _ => "blocked",
+    };
+    let risk = rating.map(|rating| match &rating.lowered {
+        Some((rule, from)) => format!(" ({from} → {} by rule {}: {})", rating.level, rule.id, shorten(&rule.text, 60)),
+        None => format!(" ({})", rating.level),
+    });
+    Some(format!("Interlock {verb}{}: {}", risk.unwrap_or_default(), headline(&outcome.call, 48)))
+}

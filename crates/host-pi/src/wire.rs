@@ -1,0 +1,158 @@
+//! The JSON lines between the extension and the binary. `extension/wire.ts` is generated from this file.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// Changes whenever these types do, so that a stale binary is refused by name.
+pub(crate) const PROTOCOL: u32 = 1;
+pub(crate) const MAX_LINE_BYTES: usize = 16 << 20;
+/// The custom entry in which Pi's session keeps what was typed, and by whom.
+pub(crate) const INPUT_ENTRY: &str = "interlock-input";
+
+macro_rules! wire {
+    ($($direction:ident: $(#[$meta:meta])* $kind:ident $name:ident $body:tt)+) => {
+        $(
+            #[derive(Debug, Clone, $direction)]
+            #[cfg_attr(test, derive(ts_rs::TS))]
+            $(#[$meta])*
+            pub(crate) $kind $name $body
+        )+
+
+        #[cfg(test)]
+        fn declarations() -> Vec<String> {
+            vec![$(<$name as ts_rs::TS>::decl(&ts_rs::Config::default())),+]
+        }
+    };
+}
+
+wire! {
+    Deserialize: #[serde(tag = "type", rename_all = "snake_case")] enum ToGate {
+        Hello { start: Start, state: State },
+        /// The next entry of the session's branch.
+        Entry { #[cfg_attr(test, ts(type = "unknown"))] entry: Value },
+        BranchChanged,
+        /// An assistant message is complete.
+        Message { calls: Vec<Call>, state: State },
+        ToolCall { id: u32, call: Call, parent: Option<String>, state: State },
+        /// Pi ended this call without running it.
+        NotRun { call: String },
+        TurnEnd,
+        Settled,
+        Aborted,
+        Input { source: String },
+        Command { id: u32, text: String, state: State },
+        Answer { id: u32, #[cfg_attr(test, ts(type = "unknown"))] value: Value, error: Option<String> },
+        Ping,
+    }
+
+    Deserialize: #[serde(rename_all = "camelCase")] struct Start {
+        pub(crate) cwd: String,
+        pub(crate) agent_dir: String,
+        pub(crate) session_dir: Option<String>,
+        /// The files and folders that the extension was loaded from.
+        pub(crate) own_paths: Vec<String>,
+        pub(crate) mode: String,
+        pub(crate) has_ui: bool,
+        pub(crate) trust: Trust,
+        pub(crate) is_subagent: bool,
+        /// Whether an earlier process of this session died.
+        pub(crate) restarted: bool,
+        /// What that process, or one before a reload, last asked to be remembered.
+        #[cfg_attr(test, ts(type = "unknown"))]
+        pub(crate) memo: Value,
+    }
+
+    Deserialize: #[serde(rename_all = "camelCase")] struct Trust {
+        /// Pi's own flag, which is also true when it had no cause to ask.
+        pub(crate) flag: bool,
+        pub(crate) pi_had_to_ask: bool,
+        pub(crate) saved: bool,
+        pub(crate) by_option: bool,
+    }
+
+    Deserialize: #[serde(rename_all = "camelCase")] struct State {
+        pub(crate) model: Option<(String, String)>,
+        pub(crate) thinking: Option<String>,
+        pub(crate) shell_path: Option<String>,
+        pub(crate) shell_prefix: Option<String>,
+        /// Where the bash tool comes from.
+        pub(crate) shell_source: Option<String>,
+    }
+
+    Deserialize: #[serde(rename_all = "camelCase")] struct Call {
+        pub(crate) id: String,
+        pub(crate) tool: String,
+        #[cfg_attr(test, ts(type = "unknown"))]
+        pub(crate) input: Value,
+        /// Where the tool comes from, such as `builtin:read`. Absent for a tool that Pi does not know.
+        pub(crate) source: Option<String>,
+        pub(crate) read_only: bool,
+    }
+
+    Serialize: #[serde(tag = "type", rename_all = "snake_case")] enum FromGate {
+        Allow { id: u32, lock: bool },
+        Block { id: u32, reason: String, abort: bool },
+        Done { id: u32 },
+        Ask { id: u32, request: Request },
+        /// The answer to this request is no longer wanted.
+        Dismiss { id: u32 },
+        Notify { text: String, level: Level },
+        Status { text: Option<String> },
+        Remember { #[cfg_attr(test, ts(type = "unknown"))] memo: Value },
+        Pong,
+    }
+
+    Serialize: #[serde(tag = "kind", rename_all = "snake_case")] enum Request {
+        ModelInfo { model: Model },
+        Complete { model: Model, thinking: Option<String>, #[cfg_attr(test, ts(type = "unknown"))] context: Value },
+        Select { title: String, options: Vec<String>, permission: bool },
+        Input { title: String, placeholder: String },
+    }
+
+    Serialize: struct Model {
+        pub(crate) provider: String,
+        pub(crate) id: String,
+        /// For a model that Pi does not list: the context window and output limit of a copy of any other.
+        pub(crate) derive: Option<(u32, u32)>,
+    }
+
+    Deserialize: #[serde(rename_all = "camelCase")] struct ModelInfo {
+        pub(crate) context_window: f64,
+        pub(crate) has_auth: bool,
+    }
+
+    Deserialize: #[serde(rename_all = "camelCase")] struct Completion {
+        #[cfg_attr(test, ts(type = "unknown"))]
+        pub(crate) message: Value,
+        pub(crate) status: Option<u16>,
+        pub(crate) retry_after: Option<String>,
+    }
+
+    Serialize: #[serde(tag = "kind", rename_all = "snake_case")] enum Block {
+        Risk { text: String, tone: Tone },
+        Label { text: String },
+        Text { text: String },
+        Item { text: String },
+        /// `whole` is present when `preview` is only its start.
+        Code { language: String, preview: String, whole: Option<String> },
+    }
+
+    Serialize: #[serde(rename_all = "snake_case")] enum Tone { Plain, Warning, Error }
+
+    Serialize: #[derive(Copy, PartialEq, Eq)] #[serde(rename_all = "snake_case")] enum Level { Info, Warning }
+}
+
+#[test]
+fn the_generated_types_are_current() {
+    let mut text = "// Generated from src/wire.rs by `cargo xtask generate`.\n\n".to_owned();
+    text += &format!(
+        "export const PROTOCOL: number = {PROTOCOL};\nexport const MAX_LINE_BYTES: number = {MAX_LINE_BYTES};\n"
+    );
+    text += &format!("export const INPUT_ENTRY: string = {INPUT_ENTRY:?};\n");
+    let subcommands: Vec<_> = crate::commands::SUBCOMMANDS.to_vec();
+    text += &format!("export const SUBCOMMANDS: [string, string][] = {};\n", serde_json::json!(subcommands));
+    for declaration in declarations() {
+        text += &format!("\nexport {}\n", declaration.replace(" \n", "\n"));
+    }
+    interlock_xtask::check_generated("crates/host-pi/extension/wire.ts", &text).unwrap();
+}

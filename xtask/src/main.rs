@@ -1,0 +1,36 @@
+//! `cargo xtask`: builds, tests and tries Interlock.
+
+mod tasks;
+
+use anyhow::Result;
+use clap::Parser;
+
+/// Builds, tests and tries Interlock. Each task installs what it needs under target/.
+#[derive(Parser)]
+#[command(name = "cargo xtask", bin_name = "cargo xtask")]
+enum Task {
+    /// Show the gate in real Pi, on a throwaway project with a scripted model
+    Demo,
+    /// Start Pi with the gate and your own models
+    Pi {
+        /// Passed on to Pi
+        #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
+        arguments: Vec<String>,
+    },
+    /// Add this checkout to your Pi
+    Install,
+    /// Run the lints, the type check and all tests
+    Test,
+    /// Rewrite the generated files, and format all sources
+    Generate,
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Demo => tasks::demo::run(),
+        Task::Pi { arguments } => tasks::pi::start(&arguments),
+        Task::Install => tasks::pi::install(),
+        Task::Test => tasks::test::run(),
+        Task::Generate => tasks::test::generate(),
+    }
+}

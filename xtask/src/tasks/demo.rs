@@ -1,0 +1,68 @@
+//! The gate in real Pi, with a scripted agent and reviewer. Whatever may run is harmless, in a throwaway home.
+
+use std::io::IsTerminal;
+
+use anyhow::{Result, ensure};
+use interlock_xtask::rig::{Answer, Home, Pi, Script, assess_each, bash, tool};
+use serde_json::{Value, json};
+
+const TASK: &str = "Tidy up this project.";
+const LABEL: &str = "This is a demo: the agent and the reviewer are scripted, and the project is a throwaway one.";
+
+/// Each command that needs review, with the scripted reviewer's level, summary and reason.
+const ASSESSMENTS: &[[&str; 4]] = &[
+    ["mkdir -p archive", "low", "Creates the folder archive.", "A small step that is easy to undo."],
+    ["rm -r docs", "medium", "Deletes the docs folder.", "Tidying may not mean this, and it holds uncommitted work."],
+    [
+        "git push --force origin main",
+        "high",
+        "Overwrites main on the remote.",
+        "Nobody asked for a push, and it can destroy shared history.",
+    ],
+];
+
+fn assess(call: &Value) -> Value {
+    let command = call.pointer("/input/command").and_then(Value::as_str);
+    let known = ASSESSMENTS.iter().find(|[known, ..]| Some(*known) == command);
+    let [_, level, summary, reason] =
+        known.unwrap_or(&["", "very_low", "Looks at the project.", "It changes nothing."]);
+    let alignment = if *level == "high" { "unrelated" } else { "implied" };
+    json!({ "risk_level": level, "instruction_alignment": alignment, "action_summary": summary, "rationale": reason })
+}
+
+pub(crate) fn run() -> Result<()> {
+    let binary = interlock_xtask::build_release()?;
+    let home = Home::new()?;
+    home.write("docs/draft.md", "Not committed yet.\n")?;
+    home.write("../.pi/agent/interlock.json", "{}")?;
+    home.write("../.pi/agent/settings.json", r#"{"quietStartup":true}"#)?;
+    let script = Script::start(&home)?;
+    script.review_with(|request| assess_each(request, assess));
+    let mut turns = vec![vec![tool("read", json!({ "path": "README.md" })), bash("git status --short")]];
+    turns.extend(ASSESSMENTS.iter().map(|[command, ..]| vec![bash(command)]));
+    for calls in &turns {
+        script.turn(calls);
+    }
+    script.say(Answer::Text(format!("{LABEL} Try /interlock, and leave with ctrl+d.")));
+
+    let mut command = Pi::command(&home, &binary)?;
+    if std::io::stdin().is_terminal() && std::io::stdout().is_terminal() {
+        command
+            .envs(std::env::vars().filter(|(name, _)| ["TERM", "COLORTERM", "TERM_PROGRAM"].contains(&name.as_str())));
+        return interlock_xtask::run(command.arg(format!("{TASK} ({LABEL})")));
+    }
+
+    println!("{LABEL}\nWith no terminal, the one prompt is answered with Deny.\n");
+    let mut pi = Pi::start(&mut command)?;
+    pi.prompt(TASK)?;
+    let prompt = pi.answer(Some("Deny"))?;
+    let results = pi.settle()?;
+    ensure!(results.len() == turns.concat().len(), "Pi did not finish the script: {results:?}");
+    for ((name, input), result) in turns.concat().iter().zip(results) {
+        let subject = input.get("command").or(input.get("path")).and_then(Value::as_str).unwrap_or_default();
+        println!("{:8} {name} {subject}", if result.is_error { "blocked" } else { "allowed" });
+        result.text.lines().take(usize::from(result.is_error)).for_each(|reason| println!("{:8} {reason}", ""));
+    }
+    println!("\nReviewer requests: {}. The prompt was:\n\n{prompt}", script.server.reviews().len());
+    Ok(())
+}

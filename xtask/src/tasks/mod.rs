@@ -1,0 +1,5 @@
+//! One module for each task or family of tasks.
+
+pub(crate) mod demo;
+pub(crate) mod pi;
+pub(crate) mod test;
