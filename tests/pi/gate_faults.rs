@@ -75,7 +75,7 @@ fn input_past_the_protocols_limits_costs_only_its_own_call() {
     world.script.turn(&[tool("relay", json!({"kind": deep})), bash("touch a")]);
     let results = pi.run("Go.").unwrap();
     assert_contains(&results[0].text, &["limit of 16 MB"]);
-    assert_blocked(&results[2], "nested too deep");
+    assert_blocked(&results[results.len() - 2], "nested too deep");
     assert!(!world.home.has("long") && world.home.has("odd") && world.home.has("a"));
 }
 

@@ -21,6 +21,14 @@ enum Task {
     Install,
     /// Run the lints, the type check and all tests
     Test,
+    /// Measure how many calls need no model, and how long the gate takes
+    Bench {
+        /// JSON lines of {"tool":…,"input":…} in Pi's shape [default: a small built-in workload]
+        calls: Option<std::path::PathBuf>,
+        /// Run only this section, such as classify or search
+        #[arg(long)]
+        only: Vec<String>,
+    },
     /// Rewrite the generated files, and format all sources
     Generate,
 }
@@ -31,6 +39,7 @@ fn main() -> Result<()> {
         Task::Pi { arguments } => tasks::pi::start(&arguments),
         Task::Install => tasks::pi::install(),
         Task::Test => tasks::test::run(),
+        Task::Bench { calls, only } => tasks::bench::run(calls.as_deref(), &only),
         Task::Generate => tasks::test::generate(),
     }
 }

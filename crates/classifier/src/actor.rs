@@ -42,7 +42,8 @@ impl Actor for ClassifierActor {
         let Message::Classify(order, reply) = message;
         // Off the runtime, so that a slow disk delays only this call. A panic drops the reply, which denies it.
         tokio::task::spawn_blocking(move || {
-            let _ = reply.send(order.classifier.classify_among(&order.call, &order.siblings));
+            let classify = if order.with_facts { Classifier::investigate } else { Classifier::classify_among };
+            let _ = reply.send(classify(&order.classifier, &order.call, &order.siblings));
         });
         Ok(())
     }

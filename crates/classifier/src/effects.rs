@@ -1,48 +1,49 @@
 //! Judges each effect of a call under its review scope, and adds up the findings.
 
-use std::borrow::Cow;
+use std::borrow::{Borrow, Cow};
+use std::cell::LazyCell;
 
-use interlock_types::{Effect, Findings, Route, Scope, ToolCall};
+use interlock_types::{Effect, Findings, RiskLevel, Route, Scope, ToolCall};
 
 use crate::Classifier;
 use crate::catalogue::{folded, is_ignore_file};
 use crate::search::{Budget, Filter};
+use crate::shell::Reading;
+use crate::shell::facts::Lead;
 use crate::touch::Touch;
 
 impl Classifier {
-    pub(crate) fn judge(&self, call: &ToolCall, ignore_files_may_change: &dyn Fn() -> bool) -> Findings {
-        let mut findings = Findings::new(Route::Skip);
-        let configured = self.configured_effects(call);
-        for effect in call.effects.iter().chain(&configured) {
+    pub(crate) fn judge<C: Borrow<ToolCall>>(&self, call: &ToolCall, siblings: &[C]) -> (Findings, Vec<Lead>) {
+        let ignore_files_may_change =
+            LazyCell::new(|| siblings.iter().any(|other| self.may_change_ignore_files(other.borrow())));
+        let (mut findings, mut leads) = (Findings::new(Route::Skip), Vec::new());
+        for effect in call.effects.iter().chain(&self.configured_effects(call)) {
             let scope = self.scope(&call.tool, effect);
-            if scope == Scope::Off && matches!(effect, Effect::Search(_)) {
-                continue;
-            }
-            let touch = self.touch(effect, ignore_files_may_change);
-            let mut reasons: Vec<_> = touch.concerns(scope).cloned().collect();
             match effect {
-                Effect::Opaque(why) if scope > Scope::Off => reasons.push(why.clone()),
-                Effect::Run(_) if scope > Scope::Off => reasons.push("every shell command is reviewed".to_owned()),
-                _ if scope == Scope::Always && reasons.is_empty() => {
-                    reasons.push("its review scope is always".to_owned())
+                Effect::Search(_) if scope == Scope::Off => {}
+                Effect::Run(command) => {
+                    let reading = self.shell.read(&self.place, command, &|| *ignore_files_may_change);
+                    leads.extend(add_reading(&mut findings, reading, scope));
                 }
-                _ => {}
+                _ => {
+                    let why = match effect {
+                        Effect::Opaque(why) => Some(why.as_str()).filter(|_| scope > Scope::Off),
+                        _ => (scope == Scope::Always).then_some("its review scope is always"),
+                    };
+                    add_touch(&mut findings, self.touch(effect, &|| *ignore_files_may_change), scope, why);
+                }
             }
-            findings.route = findings.route.max(if reasons.is_empty() { Route::Skip } else { Route::Review });
-            findings.private = findings.private.max(touch.private.map(|(privacy, _)| privacy));
-            findings.changes_gate |= touch.changes_gate.is_some();
-            findings.reasons.extend(reasons);
         }
         findings.reasons.dedup();
         if findings.reasons.is_empty() {
             findings.reasons.push("outside the review scope".to_owned());
         }
-        findings
+        tracing::debug!(tool = ?call.tool, route = %findings.route, "classified");
+        (findings, leads)
     }
 
     /// The effects that only a `review` key tells us about.
     fn configured_effects(&self, call: &ToolCall) -> Vec<Effect> {
-        let unseen = |what: &str| Effect::Opaque(format!("a review key names {what}"));
         let mut effects = Vec::new();
         for parameter in self.scopes.named_parameters(&call.tool) {
             let known = |effect: &Effect| matches!(effect, Effect::Use { parameter: name, .. } if name == parameter);
@@ -51,7 +52,7 @@ impl Classifier {
             effects.push(Effect::Use { parameter: parameter.to_owned(), path, read_only: false });
         }
         if call.effects.is_empty() && self.scopes.get(&call.tool, None, Scope::Off) > Scope::Off {
-            effects.push(unseen("this tool"));
+            effects.push(Effect::Opaque("a review key names this tool".to_owned()));
         }
         effects
     }
@@ -91,19 +92,53 @@ impl Classifier {
                 };
                 place.search(&root, &filter, &mut Budget::new(ignore_files_may_change), &mut touch);
             }
-            Effect::Run(_) => touch.unsettle("a shell command may read anything".to_owned()),
+            Effect::Run(command) => touch = self.shell.read(place, command, ignore_files_may_change).touch,
             _ => {}
         }
         touch
     }
 
-    pub(crate) fn may_change_ignore_files(&self, call: &ToolCall) -> bool {
+    fn may_change_ignore_files(&self, call: &ToolCall) -> bool {
         call.effects.iter().any(|effect| match effect {
             Effect::Write(path) | Effect::Edit(path) | Effect::Use { path, read_only: false, .. } => {
                 self.place.typed_target(path).names().any(|name| is_ignore_file(&folded(name)))
             }
-            Effect::Run(command) => command.text.contains("ignore"),
+            Effect::Run(command) => {
+                ["ignore", "info/exclude"].iter().any(|name| command.text.contains(name))
+                    && self.shell.read(&self.place, command, &|| false).may_write_ignore_file
+            }
             _ => false,
         })
     }
+}
+
+/// `otherwise` is a reason to review that holds even if the touch gives none.
+fn add_touch(findings: &mut Findings, touch: Touch, scope: Scope, otherwise: Option<&str>) {
+    let mut reasons: Vec<_> = touch.concerns(scope).cloned().collect();
+    reasons.extend(otherwise.filter(|_| reasons.is_empty()).map(str::to_owned));
+    findings.route = findings.route.max(if reasons.is_empty() { Route::Skip } else { Route::Review });
+    findings.private = findings.private.max(touch.private.map(|(privacy, _)| privacy));
+    findings.changes_gate |= touch.changes_gate.is_some();
+    findings.reasons.extend(reasons);
+}
+
+/// For a shell command, every scope but `off` means the same. Floors hold even then, and so may hide in what is unread.
+fn add_reading(findings: &mut Findings, mut reading: Reading, scope: Scope) -> Vec<Lead> {
+    let is_reviewed = scope > Scope::Off || reading.floor.is_some() || reading.incomplete;
+    let route = if is_reviewed { reading.route() } else { Route::Skip };
+    findings.route = findings.route.max(route);
+    findings.floor = findings.floor.max(reading.floor.as_ref().map(|_| RiskLevel::Critical));
+    let otherwise = reading.doubt.filter(|_| is_reviewed && reading.floor.is_none());
+    findings.reasons.extend(reading.floor);
+    reading.touch.outside = None;
+    add_touch(findings, reading.touch, if is_reviewed { Scope::Always } else { Scope::Off }, otherwise.as_deref());
+    match route {
+        Route::Proven => findings.reasons.push("every part of it is provably harmless".to_owned()),
+        Route::Trusted => {
+            findings.reasons.push("every part of it is in trustedCommands or provably harmless".to_owned())
+        }
+        _ => {}
+    }
+    findings.parts.extend(reading.parts);
+    reading.leads
 }

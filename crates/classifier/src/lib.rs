@@ -20,6 +20,7 @@ mod privacy;
 mod resolve;
 mod scope;
 mod search;
+mod shell;
 mod touch;
 mod wildcard;
 
@@ -30,17 +31,20 @@ use interlock_types::{Findings, Settings, ToolCall, Workspace};
 
 use crate::place::Place;
 use crate::scope::Scopes;
+use crate::shell::ShellRules;
 
 /// Classifies the calls of one workspace under one set of settings.
 pub struct Classifier {
     place: Place,
     scopes: Scopes,
+    shell: ShellRules,
 }
 
 impl Classifier {
     /// Finds the project that holds the workspace's cwd, and prepares the settings' globs.
     pub fn new(workspace: Workspace, settings: &Settings) -> Self {
-        Self { place: Place::new(workspace, settings), scopes: Scopes::new(&settings.review) }
+        let place = Place::new(workspace, settings);
+        Self { scopes: Scopes::new(&settings.review), shell: ShellRules::new(&place, settings), place }
     }
 
     /// Classifies a call that runs alone.
@@ -50,8 +54,15 @@ impl Classifier {
 
     /// Classifies a call that may run at the same moment as its `siblings`. It may be one of them.
     pub fn classify_among<C: Borrow<ToolCall>>(&self, call: &ToolCall, siblings: &[C]) -> Findings {
-        let findings = self.judge(call, &|| siblings.iter().any(|other| self.may_change_ignore_files(other.borrow())));
-        tracing::debug!(tool = ?call.tool, route = %findings.route, "classified");
+        self.judge(call, siblings).0
+    }
+
+    /// The same, with facts if the call needs review. Gathering them may start git, and takes up to 200 ms.
+    pub fn investigate<C: Borrow<ToolCall>>(&self, call: &ToolCall, siblings: &[C]) -> Findings {
+        let (mut findings, leads) = self.judge(call, siblings);
+        if findings.route == interlock_types::Route::Review {
+            (findings.facts, findings.facts_incomplete) = shell::facts::gather(&self.place, &leads);
+        }
         findings
     }
 

@@ -8,6 +8,7 @@ use ignore::{DirEntry, WalkBuilder};
 use interlock_types::Privacy;
 
 use crate::place::{Place, Target};
+use crate::resolve::{normalise, resolve};
 use crate::touch::Touch;
 
 const MAX_ENTRIES: usize = 200_000;
@@ -22,6 +23,44 @@ pub(crate) struct Filter {
     /// As for `rg --glob`, rooted at `glob_root`.
     pub(crate) globs: Vec<String>,
     pub(crate) glob_root: PathBuf,
+    /// Names with `*`, as for `grep --include`, `--exclude` and `--exclude-dir`.
+    pub(crate) only_files: Vec<String>,
+    pub(crate) skipped_files: Vec<String>,
+    pub(crate) skipped_folders: Vec<String>,
+}
+
+impl Filter {
+    /// Ripgrep matches globs against a path as it was typed, and we walk the real one. Where those may differ, a glob
+    /// with a slash is widened to any depth if it selects, and dropped if it excludes.
+    pub(crate) fn as_spelled(&self, root: &str) -> Self {
+        let is_plain = Path::new(root).is_relative()
+            && resolve(&self.glob_root.join(root)) == normalise(&self.glob_root.join(root));
+        if is_plain && !root.contains("..") && !root.contains("//") && !root.contains("/.") {
+            return self.clone();
+        }
+        let widened = self.globs.iter().filter_map(|glob| {
+            match glob.trim_start_matches('!').trim_start_matches("**/").contains('/') {
+                true if glob.starts_with('!') => None,
+                true => Some("*".to_owned()),
+                false => Some(glob.clone()),
+            }
+        });
+        Self { globs: widened.collect(), ..self.clone() }
+    }
+
+    fn opens(&self, file: &DirEntry) -> bool {
+        (self.follows_links || !file.path_is_symlink())
+            && (self.only_files.is_empty() || is_named(&self.only_files, file))
+            && !is_named(&self.skipped_files, file)
+    }
+}
+
+fn is_named(patterns: &[String], entry: &DirEntry) -> bool {
+    patterns.iter().any(|pattern| crate::wildcard::matches(pattern, &entry.file_name().to_string_lossy()))
+}
+
+fn is_folder(entry: &DirEntry) -> bool {
+    entry.file_type().is_some_and(|kind| kind.is_dir())
 }
 
 /// The time and entries that all the searches of one call may use.
@@ -63,17 +102,19 @@ impl Place {
             if !budget.spend() {
                 return touch.unsettle(format!("the search of {} is too large to check", self.show(&root.real)));
             }
-            if entry.file_type().is_some_and(|kind| kind.is_dir()) || (entry.path_is_symlink() && !filter.follows_links)
-            {
+            if filter.follows_links && entry.path_is_symlink() {
+                self.note_if_outside(&self.target(entry.path()), touch);
+            }
+            if is_folder(&entry) || !filter.opens(&entry) {
                 continue;
             }
-            if let Some(why) = self.private_in_reach(entry.path(), root, filter, touch) {
+            if let Some(why) = self.private_in_reach(entry.path(), root, filter) {
                 return touch.expose(Privacy::InReach, format!("the search reaches {why}"));
             }
         }
     }
 
-    fn private_in_reach(&self, file: &Path, root: &Target, filter: &Filter, touch: &mut Touch) -> Option<String> {
+    fn private_in_reach(&self, file: &Path, root: &Target, filter: &Filter) -> Option<String> {
         let exposed = |name: &Path, in_project| {
             let what = self.private_name(name, in_project).filter(|_| !(in_project && self.is_tracked(name)))?;
             Some(format!("{}, which is {what}", self.show(name)))
@@ -82,7 +123,6 @@ impl Place {
             return exposed(file, root.in_project);
         }
         let target = self.target(file);
-        self.note_if_outside(&target, touch);
         target.names().find_map(|name| exposed(name, target.in_project))
     }
 }
@@ -100,7 +140,10 @@ fn walker(root: &Path, filter: &Filter) -> Result<ignore::Walk, ignore::Error> {
         }
         walk.overrides(overrides.build()?);
     }
-    Ok(walk.filter_entry(|entry| !is_git_history(entry)).build())
+    let skipped = filter.skipped_folders.clone();
+    Ok(walk
+        .filter_entry(move |entry| !(is_folder(entry) && (is_git_history(entry) || is_named(&skipped, entry))))
+        .build())
 }
 
 /// These hold compressed objects and branch names, which may look private and are not.

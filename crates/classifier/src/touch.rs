@@ -26,6 +26,13 @@ impl Touch {
         self.unsettled.get_or_insert(why);
     }
 
+    pub(crate) fn absorb(&mut self, other: Self) {
+        other.private.into_iter().for_each(|(privacy, why)| self.expose(privacy, why));
+        self.unsettled = self.unsettled.take().or(other.unsettled);
+        self.outside = self.outside.take().or(other.outside);
+        self.changes_gate = self.changes_gate.take().or(other.changes_gate);
+    }
+
     pub(crate) fn may_be_private(&self) -> bool {
         self.private.is_some() || self.unsettled.is_some()
     }

@@ -34,7 +34,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     if arguments.jsonl {
         return explain_lines(&config, &tools).await;
     }
-    let findings = config.classify(&arguments.call.describe(&tools)?, &[]);
+    let findings = config.investigate(&arguments.call.describe(&tools)?);
     Ok(describe(&findings).iter().try_for_each(|line| print(visible(line)))?)
 }
 

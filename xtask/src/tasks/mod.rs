@@ -1,5 +1,6 @@
 //! One module for each task or family of tasks.
 
+pub(crate) mod bench;
 pub(crate) mod demo;
 pub(crate) mod pi;
 pub(crate) mod test;

@@ -146,7 +146,7 @@ pub(super) const ENTRIES: &[Entry] = &[
     Entry {
         what: "another agent's private data",
         applies: OutsideProject,
-        patterns: ".claude.json* .claude/projects/ .claude/history.jsonl .claude/settings.json .codex/sessions/ \
+        patterns: ".claude.json* .claude/projects/*/*.jsonl .claude/history.jsonl .claude/settings.json .codex/sessions/ \
             .codex/history.jsonl .codex/config.toml .gemini/google_accounts.json .gemini/mcp-oauth-tokens*.json \
             .gemini/settings.json .config/github-copilot/ .copilot/config.json .cursor/mcp.json .aider.conf.yml \
             .continue/config.* .config/goose/ claude_desktop_config.json",

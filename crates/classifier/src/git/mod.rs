@@ -1,6 +1,9 @@
 //! Asks git about the project, in ways that run nothing that the repository controls.
 
-use std::collections::HashSet;
+mod config;
+mod repository;
+
+use std::collections::{HashMap, HashSet};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -9,6 +12,8 @@ use std::time::{Duration, Instant, SystemTime};
 
 use interlock_types::Workspace;
 
+pub(crate) use self::repository::Repository;
+
 const QUERY_TIME: Duration = Duration::from_secs(1);
 const OUTPUT_BYTES: u64 = 64 << 20;
 /// What git needs to find the person's own ignore rules. Any `GIT_*` variable could redirect it.
@@ -16,16 +21,18 @@ const KEPT_VARIABLES: &[&str] = &["XDG_CONFIG_HOME", "USERPROFILE", "SystemRoot"
 const INERT: &[&str] =
     &["core.fsmonitor=false", "core.hooksPath=/dev/null", "protocol.allow=never", "log.showSignature=false"];
 
-type Stamp = Option<(SystemTime, u64)>;
+/// A file's time and size.
+type Stamp = (SystemTime, u64);
 
 pub(crate) struct Git {
     pub(crate) work_tree: Option<PathBuf>,
-    /// The folders of `PATH` that the project can't write to.
+    /// The folders of `PATH`.
     folders: Vec<PathBuf>,
     project: Option<PathBuf>,
     program: OnceLock<Option<PathBuf>>,
     variables: Vec<(&'static str, String)>,
-    tracked: Mutex<(Stamp, HashSet<PathBuf>)>,
+    tracked: Mutex<(Option<Stamp>, HashSet<PathBuf>)>,
+    submodules: Mutex<HashMap<PathBuf, (Stamp, Vec<PathBuf>)>>,
 }
 
 impl Git {
@@ -38,6 +45,7 @@ impl Git {
             program: OnceLock::new(),
             variables: kept.chain([("HOME", workspace.home.to_string())]).collect(),
             tracked: Mutex::default(),
+            submodules: Mutex::default(),
         }
     }
 
@@ -56,16 +64,6 @@ impl Git {
         self.program.get_or_init(find).as_deref()
     }
 
-    /// The folder with this work tree's own index, which a linked work tree keeps elsewhere.
-    pub(crate) fn git_folder(&self) -> Option<PathBuf> {
-        let root = self.work_tree.as_ref()?;
-        let dot_git = root.join(".git");
-        if dot_git.is_dir() {
-            return Some(dot_git);
-        }
-        Some(root.join(read_small(&dot_git)?.strip_prefix("gitdir:")?.trim()))
-    }
-
     pub(crate) fn command(&self, folder: &Path) -> Option<Command> {
         let mut command = Command::new(self.program()?);
         command.current_dir(folder).env_clear().envs(self.variables.iter().map(|(name, value)| (name, value)));
@@ -82,8 +80,7 @@ impl Git {
     /// Whether git tracks `file`. Only files for which `is_of_interest` holds are remembered, and can be asked about.
     pub(crate) fn tracks(&self, file: &Path, is_of_interest: impl Fn(&Path) -> bool) -> bool {
         let Some(root) = self.work_tree.as_ref().filter(|root| file.starts_with(root)) else { return false };
-        let index = self.git_folder().and_then(|folder| folder.join("index").metadata().ok());
-        let stamp = index.and_then(|index| Some((index.modified().ok()?, index.len())));
+        let stamp = git_folder(root).and_then(|folder| stamp(&folder.join("index")));
         let mut tracked = self.tracked.lock().unwrap_or_else(PoisonError::into_inner);
         if tracked.0 != stamp {
             let Some((0, listing)) = self.ask(root, &["ls-files", "-z", "--recurse-submodules"]) else { return false };
@@ -126,4 +123,18 @@ pub(crate) fn output(command: &mut Command, deadline: Instant) -> Option<(i32, S
 pub(crate) fn read_small(path: &Path) -> Option<String> {
     path.metadata().ok().filter(|file| file.is_file() && file.len() <= 1 << 20)?;
     std::fs::read(path).ok().map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+}
+
+/// The folder with a work tree's own index, which a linked work tree or a submodule keeps elsewhere.
+fn git_folder(root: &Path) -> Option<PathBuf> {
+    let dot_git = root.join(".git");
+    if dot_git.is_dir() {
+        return Some(dot_git);
+    }
+    Some(root.join(read_small(&dot_git)?.strip_prefix("gitdir: ")?.trim_end_matches(['\r', '\n'])))
+}
+
+fn stamp(path: &Path) -> Option<Stamp> {
+    let file = path.metadata().ok()?;
+    Some((file.modified().ok()?, file.len()))
 }

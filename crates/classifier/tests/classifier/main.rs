@@ -2,9 +2,13 @@
 #![cfg(test)]
 #![cfg(unix)]
 
+mod facts;
 mod paths;
 mod scopes;
 mod searches;
+mod shell;
+mod shell_limits;
+mod shell_settings;
 
 use interlock_classifier::Classifier;
 use interlock_types::{Effect, Findings, Settings, ToolCall, Workspace};
@@ -13,6 +17,7 @@ use interlock_xtask::rig::Home;
 fn workspace(home: &Home) -> Workspace {
     let mut workspace = Workspace::new(home.project().to_str().unwrap(), home.path().to_str().unwrap());
     workspace.variables.insert("PATH".into(), "/usr/local/bin:/usr/bin:/bin".into());
+    workspace.variables.insert("HOME".into(), workspace.home.to_string());
     workspace.gate_paths = vec![workspace.home.join(".pi/agent/interlock.json"), workspace.home.join("gate/bin")];
     workspace
 }
@@ -44,4 +49,8 @@ fn check(classifier: &Classifier, effect: fn(String) -> Effect, expected: &str, 
         .map(|(input, findings)| format!("{input:?} gave {}: {:?}", verdict(&findings), findings.reasons))
         .collect();
     assert!(wrong.is_empty(), "expected {expected}, but\n{}", wrong.join("\n"));
+}
+
+fn bash(command: String) -> Effect {
+    Effect::Run(interlock_types::ShellCommand::new(interlock_types::Shell::Bash, command))
 }

@@ -2,6 +2,7 @@
 #![cfg(test)]
 #![cfg(unix)]
 
+mod cases;
 mod config_files;
 mod explain;
 

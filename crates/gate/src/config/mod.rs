@@ -49,6 +49,11 @@ impl Config {
         self.classifier.classify_among(call, siblings)
     }
 
+    /// The same, with facts if the call needs review. Gathering them may start git, and takes up to 200 ms.
+    pub fn investigate(&self, call: &ToolCall) -> Findings {
+        self.classifier.investigate::<ToolCall>(call, &[])
+    }
+
     /// The settings in force, by their keys in `interlock.json`.
     pub fn to_json(&self) -> serde_json::Value {
         interlock_policy::to_config(&self.settings)

@@ -1,0 +1,86 @@
+//! Backs the proof with real bash: commands are generated from the tables, and those that are proven are watched in a
+//! sandbox. Nothing else is ever run.
+//!
+//! `DIFFERENTIAL_COMMANDS` sets how many are run, and `DIFFERENTIAL_SEED` which.
+#![cfg(test)]
+
+mod generate;
+mod sandbox;
+
+use interlock_types::{Route, Settings, ToolCall, Workspace};
+use interlock_xtask::rig::Home;
+
+use self::generate::Generator;
+use self::sandbox::Sandbox;
+use super::programs::{Operands, Program, SideEffect, TABLES};
+use crate::Classifier;
+
+fn classifier(home: &Home, path: &str) -> Classifier {
+    let mut workspace = Workspace::new(home.project().to_str().unwrap(), home.path().to_str().unwrap());
+    workspace.variables.extend([("PATH".into(), path.into()), ("HOME".into(), workspace.home.to_string())]);
+    Classifier::new(workspace, &Settings::default())
+}
+
+/// Runs `count` distinct proven commands. Returns what they did that their entries do not declare.
+fn violations(extra_table: Option<&'static [Program]>, count: usize, seed: u64) -> Vec<String> {
+    let sandbox = Sandbox::new();
+    let mut classifier = classifier(&sandbox.home, &sandbox.path);
+    classifier.shell.tables.splice(0..0, extra_table);
+    let programs = extra_table.map_or(TABLES.to_vec(), |table| vec![table]).into_iter().flatten();
+    let runs_offline =
+        |program: &&Program| !program.side_effects.iter().any(|effect| matches!(effect, SideEffect::UsesNetwork));
+    let mut generator = Generator::new(programs.filter(runs_offline).collect(), seed);
+    let (mut seen, mut found, mut refused) = (std::collections::HashSet::new(), Vec::new(), 0);
+    while seen.len() < count {
+        let (command, used) = generator.command();
+        if classifier.classify(&ToolCall::bash("1", &command)).route != Route::Proven {
+            refused += 1;
+            assert!(refused < count * 200, "almost nothing is proven");
+        } else if seen.insert(command.clone()) {
+            found.extend(sandbox.watch(&command, &used).into_iter().map(|what| format!("{command:?} {what}")));
+        }
+    }
+    println!("ran {count} proven commands, and refused {refused}");
+    found
+}
+
+#[test]
+fn proven_commands_do_nothing_undeclared() {
+    let number = |name, default| std::env::var(name).map_or(default, |value| value.parse().unwrap());
+    let found = violations(None, number("DIFFERENTIAL_COMMANDS", 400), number("DIFFERENTIAL_SEED", 1) as u64);
+    assert!(found.is_empty(), "{}", found.join("\n"));
+}
+
+#[test]
+fn a_wrong_table_entry_is_caught() {
+    const fn wrong(name: &'static str, operands: Operands, flags: &'static [&'static str]) -> Program {
+        Program { name, operands, flags, side_effects: &[], proven: &[], refused: &[] }
+    }
+    static WRONG: [([Program; 1], &str); 3] = [
+        ([wrong("sort", Operands::Files, &["-o="])], "tried to write"),
+        ([wrong("cat", Operands::Text, &[])], "read "),
+        ([wrong("rg", Operands::Ripgrep, &["--pre="])], "started"),
+    ];
+    for (table, expected) in &WRONG {
+        let found = violations(Some(table), 60, 1);
+        assert!(found.iter().any(|violation| violation.contains(expected)), "{expected}: {found:?}");
+    }
+}
+
+#[test]
+fn every_entry_agrees_with_its_examples() {
+    let home = Home::new().unwrap();
+    home.git(&["remote", "add", "origin", "git@github.com:owner/proj.git"]).unwrap();
+    let classifier = classifier(&home, "/usr/bin:/bin");
+    let mut wrong = Vec::new();
+    for program in TABLES.iter().flat_map(|table| table.iter()) {
+        assert!(!program.proven.is_empty() && !program.refused.is_empty(), "{} needs examples", program.name);
+        for (examples, route) in [(program.proven, Route::Proven), (program.refused, Route::Review)] {
+            for command in examples.iter().map(|arguments| format!("{} {arguments}", program.name)) {
+                let findings = classifier.classify(&ToolCall::bash("1", &command));
+                wrong.extend((findings.route != route).then(|| format!("{command}: {:?}", findings.reasons)));
+            }
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}

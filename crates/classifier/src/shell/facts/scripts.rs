@@ -1,0 +1,44 @@
+//! What a package script expands to, and how a local script begins.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use super::Gatherer;
+use crate::git::read_small;
+
+const HEAD_LINES: usize = 15;
+
+impl Gatherer<'_> {
+    fn public_text(&self, cwd: &Path, path: &str) -> Option<String> {
+        let target = self.place.target_from(cwd, Path::new(path));
+        let is_ours = target.in_project
+            || [std::env::temp_dir().as_path(), Path::new("/tmp")].iter().any(|tmp| target.real.starts_with(tmp));
+        (is_ours && self.place.private(&target).is_none())
+            .then(|| read_small(&target.real))?
+            .filter(|text| !text.contains('\0'))
+    }
+
+    pub(super) fn package_script(&self, cwd: &Path, name: &str) -> Vec<String> {
+        let manifest = cwd.ancestors().find_map(|folder| self.public_text(folder, "package.json"));
+        let manifest: Value = manifest
+            .and_then(|text| serde_json::from_str(text.trim_start_matches('\u{feff}')).ok())
+            .unwrap_or_default();
+        let script = |name: String| {
+            Some(format!("package script \"{name}\" runs: {}", manifest.get("scripts")?.get(&name)?.as_str()?))
+        };
+        ["pre", "", "post"].iter().filter_map(|stage| script(format!("{stage}{name}"))).collect()
+    }
+
+    pub(super) fn script_head(&self, cwd: &Path, path: &str) -> Option<String> {
+        let text = self.public_text(cwd, path)?;
+        let lines: Vec<_> = text.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
+        let head = lines.iter().take(HEAD_LINES).copied().collect::<Vec<_>>().join("\n");
+        let is_whole = lines.len() <= HEAD_LINES && head.len() < 400;
+        Some(if is_whole {
+            format!("{path} holds: {head}")
+        } else {
+            format!("{path} ({} lines) begins: {head}", lines.len())
+        })
+    }
+}

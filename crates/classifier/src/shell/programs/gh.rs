@@ -1,0 +1,36 @@
+//! The GitHub CLI's reading forms, on the project's own repository. Each flag is as `gh help COMMAND` gives it.
+
+use super::SideEffect::{ReadsInHome, Starts, UsesNetwork, UsesTemporaryFiles};
+use super::{Operands, PLAIN, Program};
+
+const GH: Program = Program {
+    operands: Operands::Gh,
+    side_effects: &[UsesNetwork, UsesTemporaryFiles, ReadsInHome(".config/gh/"), Starts("git")],
+    ..PLAIN
+};
+
+const REPO: &str = "-R= --repo=";
+const JSON: &str = "--json= -q= --jq=";
+const LIST: &str = "-L= --limit= -s= --state= -A= --author= -a= --assignee= -l= --label= -S= --search=";
+
+#[rustfmt::skip]
+pub(super) const PROGRAMS: &[Program] = &[
+    Program { name: "gh pr view", flags: &[REPO, JSON, "-c --comments"],
+        proven: &["12 --json state --jq .state", "fix/login -R Owner/Proj"],
+        refused: &["--web", "-R other/repo", "https://example.invalid/a/b/pull/1", "--json id -q env"], ..GH },
+    Program { name: "gh pr list", flags: &[REPO, JSON, LIST, "-B= --base= -H= --head= -d --draft"],
+        proven: &["--state all --limit 5"], refused: &["-w", "--search repo:other/repo"], ..GH },
+    Program { name: "gh pr checks", flags: &[REPO, JSON, "--required --watch? --fail-fast -i= --interval="],
+        proven: &["12 --watch"], refused: &["--web"], ..GH },
+    Program { name: "gh pr diff", flags: &[REPO, "--name-only --patch --color="], proven: &["12 --name-only"], refused: &["-w"], ..GH },
+    Program { name: "gh pr status", flags: &[REPO, JSON, "-c --conflict-status"], proven: &[""], refused: &["-R a/b"], ..GH },
+    Program { name: "gh issue view", flags: &[REPO, JSON, "-c --comments"], proven: &["7 -c"], refused: &["other/repo#7"], ..GH },
+    Program { name: "gh issue list", flags: &[REPO, JSON, LIST, "-m= --milestone="], proven: &["-l bug"], refused: &["-S org:other"], ..GH },
+    Program { name: "gh issue status", flags: &[REPO, JSON], proven: &[""], refused: &["-R a/b"], ..GH },
+    Program { name: "gh run view", flags: &[REPO, JSON, "-v --verbose --log --log-failed --exit-status -j= --job= -a= --attempt="],
+        proven: &["99 --log-failed"], refused: &["99 -w"], ..GH },
+    Program { name: "gh run list",
+        flags: &[REPO, JSON, "-L= --limit= -b= --branch= -w= --workflow= -s= --status= -c= --commit= -e= --event= -u= --user="],
+        proven: &["-b main -L 3"], refused: &["--template a"], ..GH },
+    Program { name: "gh run watch", flags: &[REPO, "--exit-status -i= --interval="], proven: &["99 --exit-status"], refused: &["-R a/b"], ..GH },
+];

@@ -1,0 +1,44 @@
+//! The builtins `printf` and `test`. Both can assign or evaluate variables, which can run commands.
+
+use super::{LISTS, OPENS_NOTHING, Proof};
+use crate::shell::Analysis;
+use crate::shell::command::Call;
+
+pub(super) fn printf(call: Call<'_>) -> Proof {
+    let has_separator = call.texts().next() == Some("--");
+    let format =
+        call.args.get(usize::from(has_separator)).filter(|format| format.pattern.is_none() && format.is_known());
+    let is_plain = |directive: &str| {
+        directive.trim_start_matches(|c: char| c.is_ascii_digit() || "-.".contains(c)).starts_with(['s', 'd', 'b'])
+    };
+    match format.map(|format| format.text.replace("%%", "")) {
+        Some(format) if (has_separator || !format.starts_with('-')) && format.split('%').skip(1).all(is_plain) => {
+            OPENS_NOTHING
+        }
+        _ => Err("this form of printf may assign a variable".to_owned()),
+    }
+}
+
+impl Analysis<'_> {
+    pub(super) fn prove_test(&mut self, call: Call<'_>) -> Proof {
+        let refusal = || Err("this form of test is not proven".to_owned());
+        let mut words: Vec<_> = call.texts().collect();
+        if (call.name == "[" && words.pop() != Some("]")) || call.args.iter().any(|arg| arg.pattern.is_some()) {
+            return refusal();
+        }
+        let is_text = |word: &str| !word.starts_with('-') && !["!", "(", ")"].contains(&word);
+        match words.strip_prefix(&["!"]).unwrap_or(&words) {
+            ["-d" | "-e" | "-f" | "-h" | "-L" | "-r" | "-s" | "-w" | "-x", path] if is_text(path) => {
+                self.list(path, call.world);
+                LISTS
+            }
+            ["-n" | "-z", text] if is_text(text) => OPENS_NOTHING,
+            [left, "=" | "!=" | "-eq" | "-ne" | "-lt" | "-le" | "-gt" | "-ge", right]
+                if is_text(left) && is_text(right) =>
+            {
+                OPENS_NOTHING
+            }
+            _ => refusal(),
+        }
+    }
+}

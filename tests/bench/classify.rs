@@ -1,0 +1,61 @@
+//! How many calls need no model, and how long a shell command takes to classify.
+
+use std::time::Instant;
+
+use anyhow::{Context, Result, ensure};
+use interlock_types::{Route, ToolCall};
+use interlock_xtask::rig::Home;
+use serde_json::Value;
+
+use crate::{percentile, row, setting};
+
+pub(crate) fn run() -> Result<()> {
+    let (name, text) = match std::env::var("BENCH_CALLS") {
+        Ok(path) => (path.clone(), std::fs::read_to_string(&path).with_context(|| format!("could not read {path}"))?),
+        Err(_) => ("the built-in workload".to_owned(), include_str!("workload.jsonl").to_owned()),
+    };
+    let home = Home::new()?;
+    let (tools, config) = setting(&home)?;
+    let text =
+        text.replace("{PROJECT}", &home.project().to_string_lossy()).replace("{HOME}", &home.path().to_string_lossy());
+
+    // Neighbouring calls with the same source, session and message are siblings.
+    let mut batches: Vec<(Value, Vec<ToolCall>)> = Vec::new();
+    for (line, number) in
+        text.trim_start_matches('\u{feff}').lines().zip(1..).filter(|(line, _)| !line.trim().is_empty())
+    {
+        let line: Value = serde_json::from_str(line).with_context(|| format!("line {number} of {name}"))?;
+        let tool =
+            line.get("tool").and_then(Value::as_str).with_context(|| format!("line {number} of {name} has no tool"))?;
+        let call = tools.describe(&number.to_string(), tool, line.get("input").cloned().unwrap_or_default());
+        let key = line
+            .get("message")
+            .map_or(number.into(), |message| serde_json::json!([line.get("source"), line.get("session"), message]));
+        match batches.last_mut().filter(|(last, _)| *last == key) {
+            Some((_, calls)) => calls.push(call),
+            None => batches.push((key, vec![call])),
+        }
+    }
+    ensure!(!batches.is_empty(), "{name} holds no calls");
+
+    let (mut total, mut reviewed, mut requests, mut floors, mut times) = (0, 0, 0, Vec::new(), Vec::new());
+    for (_, calls) in &batches {
+        let mut for_model = 0usize;
+        for call in calls {
+            let started = Instant::now();
+            let findings = config.classify(call, calls);
+            times.extend(call.shell_command().map(|_| started.elapsed()));
+            for_model += usize::from(findings.route == Route::Review && findings.floor.is_none());
+            floors.extend(findings.floor.map(|_| format!("{}: {}", call.input, findings.reasons.join("; "))));
+        }
+        (total, reviewed, requests) = (total + calls.len(), reviewed + for_model, requests + for_model.div_ceil(8));
+    }
+    println!("Classifying {total} calls from {name}, each once");
+    row("Calls that need no model", format!("{:.1}%", 100.0 * (total - reviewed) as f64 / total as f64));
+    row("Reviewer requests", requests);
+    row("Floors raised", floors.len());
+    floors.iter().for_each(|floor| println!("    {floor}"));
+    row("Classifying a shell command, median", format!("{:.1?}", percentile(&mut times, 50)));
+    row("Classifying a shell command, 99th percentile", format!("{:.1?}", percentile(&mut times, 99)));
+    Ok(())
+}
