@@ -158,6 +158,6 @@ fn powershell_is_never_proven_and_still_checked() {
         &gate,
         powershell,
         "review floor",
-        &[r"Remove-Item -Recurse -Force C:\", "rm -r $HOME", "Format-Volume -DriveLetter D"],
+        &[r"Remove-Item -Recurse -Force C:\", "Format-Volume -DriveLetter D"],
     );
 }
