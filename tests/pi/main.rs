@@ -6,9 +6,17 @@
 #![cfg(unix)]
 
 mod batches;
+mod commands;
+mod evidence;
 mod gate_faults;
+mod migration;
+mod other_tools;
 mod outcomes;
 mod reviewer_faults;
+mod shell;
+mod terminal;
+mod trust;
+mod tui;
 
 use std::path::PathBuf;
 use std::process::Command;

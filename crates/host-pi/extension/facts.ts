@@ -45,6 +45,9 @@ function trust(pi: ExtensionAPI, ctx: ExtensionContext): Trust {
 }
 
 export function start(pi: ExtensionAPI, ctx: ExtensionContext, isSubagent: boolean, restarted: boolean): Start {
+  const commands = pi.getCommands().filter((command) => command.source === "extension");
+  const own = commands.find((command) => /^interlock(:|$)/.test(command.name))?.sourceInfo.path;
+  const others = commands.filter((command) => command.sourceInfo.path !== own);
   return {
     cwd: ctx.cwd,
     agentDir: getAgentDir(),
@@ -55,6 +58,7 @@ export function start(pi: ExtensionAPI, ctx: ExtensionContext, isSubagent: boole
     trust: trust(pi, ctx),
     isSubagent,
     restarted,
+    otherCommands: others.map((command) => command.name),
     memo: memory.memos.get(ctx.sessionManager.getSessionId()) ?? null,
   };
 }

@@ -2,7 +2,7 @@
 
 import { type ExtensionAPI, VERSION } from "@earendil-works/pi-coding-agent";
 import { blocked, Session } from "./session.ts";
-import { INPUT_ENTRY, SUBCOMMANDS } from "./wire.ts";
+import { COMMAND_NAMES, INPUT_ENTRY, SUBCOMMANDS } from "./wire.ts";
 
 const LEAST_PI = "1.10.0";
 
@@ -28,14 +28,16 @@ export default function interlock(pi: ExtensionAPI): void {
     session.tell({ type: "input", source });
   });
 
-  pi.registerCommand("interlock", {
-    description: "Interlock approval gate: status and controls",
-    getArgumentCompletions: (prefix: string) =>
-      SUBCOMMANDS.filter(([name]) => name.startsWith(prefix.trim())).map(([value, description]) => ({
-        value,
-        label: value,
-        description,
-      })),
-    handler: (text, ctx) => session.command(text, ctx),
-  });
+  for (const name of COMMAND_NAMES) {
+    pi.registerCommand(name, {
+      description: name === "interlock" ? "Interlock approval gate: status and controls" : "Alias of /interlock",
+      getArgumentCompletions: (prefix: string) =>
+        SUBCOMMANDS.filter(([word]) => word.startsWith(prefix.trim())).map(([value, description]) => ({
+          value,
+          label: value,
+          description,
+        })),
+      handler: (text, ctx) => session.command(text, ctx),
+    });
+  }
 }

@@ -9,6 +9,7 @@ export async function perform(
   ctx: ExtensionContext,
   request: Request,
   signal: AbortSignal,
+  waitForIdle: () => Promise<void>,
 ): Promise<unknown> {
   switch (request.kind) {
     case "model_info":
@@ -22,5 +23,18 @@ export async function perform(
       });
     case "input":
       return ctx.ui.input(request.title, request.placeholder, { signal });
+    case "editor":
+      return ctx.ui.editor(request.title, request.text);
+    case "confirm":
+      return ctx.ui.confirm(request.title, request.message, { signal });
+    // Loaded on first use, to keep Pi's start quick.
+    case "prompt":
+      return (await import("./tui/dialogs.ts")).showPrompt(ctx, request.prompt, signal);
+    case "line":
+      return (await import("./tui/dialogs.ts")).showInput(ctx, request.line, signal);
+    case "is_idle":
+      return ctx.isIdle();
+    case "wait_for_idle":
+      return waitForIdle();
   }
 }

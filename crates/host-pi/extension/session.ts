@@ -2,6 +2,7 @@
 
 import type {
   ExtensionAPI,
+  ExtensionCommandContext,
   ExtensionContext,
   MessageEndEvent,
   ToolCallEvent,
@@ -13,7 +14,7 @@ import * as facts from "./facts.ts";
 import { freeze, isPlainJson } from "./input-lock.ts";
 import { perform } from "./requests.ts";
 import { sendNewEntries } from "./transcript.ts";
-import type { Request, ToGate } from "./wire.ts";
+import { INPUT_ENTRY, type Request, type ToGate } from "./wire.ts";
 
 const UI_KEY = "interlock";
 
@@ -34,6 +35,8 @@ export class Session {
   /** Absent before the session starts and after it ends, when Pi's contexts throw. */
   private ctx: ExtensionContext | undefined;
   private child: Child | undefined;
+  /** Only a command's context offers this, and only a command asks for it. */
+  private waitForIdle: () => Promise<void> = () => Promise.reject(new Error("no command is running"));
   private restarted = false;
   private lastEntrySent: string | null = null;
   private watchedSignal: AbortSignal | undefined;
@@ -111,7 +114,8 @@ export class Session {
     if (this.abortAfter.delete(event.toolCallId)) ctx.abort();
   }
 
-  async command(text: string, ctx: ExtensionContext): Promise<void> {
+  async command(text: string, ctx: ExtensionCommandContext): Promise<void> {
+    this.waitForIdle = () => ctx.waitForIdle();
     try {
       const state = facts.state(this.pi, ctx, this.pi.getAllTools());
       await this.connect(ctx).request((id) => ({ type: "command", id, text, state }));
@@ -155,6 +159,7 @@ export class Session {
     for (const request of this.requests.values()) request.abort();
     this.requests.clear();
     this.ctx?.ui.setStatus(UI_KEY, undefined);
+    this.ctx?.ui.setWidget(UI_KEY, undefined);
   }
 
   private show(event: Event): void {
@@ -174,6 +179,14 @@ export class Session {
       case "status":
         ctx.ui.setStatus(UI_KEY, event.text ?? undefined);
         break;
+      case "banner": {
+        const lines = event.text === null ? undefined : [ctx.ui.theme.bold(ctx.ui.theme.fg("error", event.text))];
+        ctx.ui.setWidget(UI_KEY, lines, { placement: "belowEditor" });
+        break;
+      }
+      case "typed":
+        this.pi.appendEntry(INPUT_ENTRY, { text: event.text, source: "prompt" });
+        break;
       case "remember":
         facts.memory.memos.set(ctx.sessionManager.getSessionId(), event.memo);
         break;
@@ -188,7 +201,7 @@ export class Session {
     const controller = new AbortController();
     this.requests.set(id, controller);
     try {
-      const value = (await perform(this.pi, ctx, request, controller.signal)) ?? null;
+      const value = (await perform(this.pi, ctx, request, controller.signal, this.waitForIdle)) ?? null;
       child?.send({ type: "answer", id, value, error: null });
     } catch (error) {
       child?.send({ type: "answer", id, value: null, error: describe(error).slice(0, 2000) });

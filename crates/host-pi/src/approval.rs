@@ -4,12 +4,13 @@ use std::sync::Arc;
 
 use interlock_gate::{Answer, Approver, Outcome, RuleRefusal};
 use interlock_types::model::Pending;
+use interlock_types::text::one_line;
 
-use crate::document::{document, to_markdown};
+use crate::document::document;
 use crate::session::Session;
-use crate::wire::Request;
+use crate::wire::{Choice, FromGate, LineRequest, Prompt};
 
-const CHOICES: [&str; 3] = ["Deny", "Approve", "Approve + Add Rule"];
+const CHOICES: &[&str] = &["Deny", "Approve", "Approve + Add Rule"];
 
 pub(crate) struct Prompter(pub(crate) Arc<Session>);
 
@@ -20,35 +21,48 @@ impl Approver for Prompter {
 }
 
 impl Session {
+    /// Backing out of an input answers nothing, and brings the choices back.
     async fn prompt(&self, pending: &Outcome) -> Result<Answer, String> {
-        let blocks = document(pending);
+        let mut prompt = Prompt { takes_note: true, bell: true, ..Prompt::new(document(pending), CHOICES) };
         loop {
-            match self.link.select(to_markdown(&blocks), CHOICES.map(str::to_owned).into(), true).await? {
-                Some(1) => return Ok(Answer::Approve),
-                Some(2) if self.ask_for_rule().await? => return Ok(Answer::Approve),
-                Some(2) => {}
-                _ => return Ok(Answer::Decline(None)),
+            let answer = match self.show_prompt(prompt.clone()).await? {
+                Some(Choice { with_note: true, .. }) => self.ask_for_note().await?.map(Answer::Decline),
+                Some(Choice { index: 1, .. }) => Some(Answer::Approve),
+                Some(Choice { index: 2, .. }) => self.ask_for_rule().await?.then_some(Answer::Approve),
+                _ => Some(Answer::Decline(None)),
+            };
+            if let Some(answer) = answer {
+                return Ok(answer);
             }
+            prompt.bell = false;
         }
     }
 
+    /// The inner `None` is a blank note.
+    async fn ask_for_note(&self) -> Result<Option<Option<String>>, String> {
+        let typed =
+            self.read_line(LineRequest::new("Deny with a note", "Tell the agent why, or what to do instead.")).await?;
+        let note = typed.map(|typed| Some(one_line(&typed)).filter(|note| !note.is_empty()));
+        // These are the person's own words, so later reviews should see them.
+        note.iter().flatten().for_each(|text| self.link.send(FromGate::Typed { text: text.clone() }));
+        Ok(note)
+    }
+
     /// Asks until a rule is stored, or the person gives up.
-    async fn ask_for_rule(&self) -> Result<bool, String> {
-        let mut title = "Session approval rule".to_owned();
-        loop {
-            let placeholder = "For example: Allow pnpm test and pnpm build in this repository".to_owned();
-            let Some(text): Option<String> = self.link.ask(Request::Input { title, placeholder }).await? else {
-                return Ok(false);
-            };
+    pub(crate) async fn ask_for_rule(&self) -> Result<bool, String> {
+        let mut line =
+            LineRequest::new("Session approval rule", "For example: Allow pnpm test and pnpm build in this repository");
+        while let Some(text) = self.read_line(line.clone()).await? {
             match self.gate.add_rule(&text).await {
                 Ok(rule) => {
                     self.screen.stack(format!("Interlock added session rule {}: {}", rule.id, rule.text));
                     self.remember().await;
                     return Ok(true);
                 }
-                Err(RuleRefusal::Rejected(why)) => title = format!("Session approval rule\n{why}"),
+                Err(RuleRefusal::Rejected(why)) => (line.problem, line.text) = (Some(why.to_string()), one_line(&text)),
                 Err(fault) => return Err(fault.to_string()),
             }
         }
+        Ok(false)
     }
 }

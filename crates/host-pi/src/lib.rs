@@ -6,7 +6,9 @@
 mod approval;
 mod calls;
 mod commands;
+mod dialogs;
 mod document;
+mod greeting;
 mod link;
 mod models;
 mod paths;

@@ -116,10 +116,6 @@ impl Session {
         let memo = serde_json::json!(Memo { rule_ids_issued: self.gate.rule_ids_issued(), had_rules });
         self.link.send(FromGate::Remember { memo });
     }
-
-    fn greet(self: &Arc<Self>, state: &State) {
-        self.gate.config(&self.situation(state));
-    }
 }
 
 fn workspace(start: &Start) -> io::Result<Workspace> {

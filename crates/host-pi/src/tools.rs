@@ -97,7 +97,7 @@ fn search(folder: String, glob: Option<&str>) -> Effect {
     Effect::Search(search)
 }
 
-pub(crate) fn why_proofs_are_off(state: &State) -> Option<String> {
+fn why_proofs_are_off(state: &State) -> Option<String> {
     if state.shell_source.as_deref().is_some_and(|source| source != "builtin:bash") {
         return Some("another extension replaces the bash tool".to_owned());
     }

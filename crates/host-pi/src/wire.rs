@@ -60,6 +60,8 @@ wire! {
         /// What that process, or one before a reload, last asked to be remembered.
         #[cfg_attr(test, ts(type = "unknown"))]
         pub(crate) memo: Value,
+        /// The slash commands that other extensions registered.
+        pub(crate) other_commands: Vec<String>,
     }
 
     Deserialize: #[serde(rename_all = "camelCase")] struct Trust {
@@ -98,6 +100,10 @@ wire! {
         Dismiss { id: u32 },
         Notify { text: String, level: Level },
         Status { text: Option<String> },
+        /// A warning that stays below the editor.
+        Banner { text: Option<String> },
+        /// Words that the person typed into one of our dialogs, to keep in the session.
+        Typed { text: String },
         Remember { #[cfg_attr(test, ts(type = "unknown"))] memo: Value },
         Pong,
     }
@@ -107,6 +113,34 @@ wire! {
         Complete { model: Model, thinking: Option<String>, #[cfg_attr(test, ts(type = "unknown"))] context: Value },
         Select { title: String, options: Vec<String>, permission: bool },
         Input { title: String, placeholder: String },
+        Editor { title: String, text: String },
+        Confirm { title: String, message: String },
+        Prompt { prompt: Prompt },
+        Line { line: LineRequest },
+        IsIdle,
+        WaitForIdle,
+    }
+
+    Serialize: #[serde(rename_all = "camelCase")] struct Prompt {
+        pub(crate) title: String,
+        pub(crate) blocks: Vec<Block>,
+        pub(crate) choices: Vec<String>,
+        /// Whether Tab on the first choice asks for a note.
+        pub(crate) takes_note: bool,
+        pub(crate) bell: bool,
+    }
+
+    Deserialize: #[serde(rename_all = "camelCase")] struct Choice {
+        pub(crate) index: usize,
+        pub(crate) with_note: bool,
+    }
+
+    Serialize: struct LineRequest {
+        pub(crate) title: String,
+        pub(crate) hint: String,
+        /// Why the last answer was rejected.
+        pub(crate) problem: Option<String>,
+        pub(crate) text: String,
     }
 
     Serialize: struct Model {
@@ -151,6 +185,9 @@ fn the_generated_types_are_current() {
     text += &format!("export const INPUT_ENTRY: string = {INPUT_ENTRY:?};\n");
     let subcommands: Vec<_> = crate::commands::SUBCOMMANDS.to_vec();
     text += &format!("export const SUBCOMMANDS: [string, string][] = {};\n", serde_json::json!(subcommands));
+    let names: Vec<_> =
+        ["interlock"].into_iter().chain(crate::greeting::PREDECESSORS.map(|(command, _)| command)).collect();
+    text += &format!("export const COMMAND_NAMES: string[] = {};\n", serde_json::json!(names));
     for declaration in declarations() {
         text += &format!("\nexport {}\n", declaration.replace(" \n", "\n"));
     }

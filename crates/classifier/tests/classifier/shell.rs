@@ -154,10 +154,5 @@ fn powershell_is_never_proven_and_still_checked() {
             "gc *env",
         ],
     );
-    check(
-        &gate,
-        powershell,
-        "review floor",
-        &[r"Remove-Item -Recurse -Force C:\", "Format-Volume -DriveLetter D"],
-    );
+    check(&gate, powershell, "review floor", &[r"Remove-Item -Recurse -Force C:\", "Format-Volume -DriveLetter D"]);
 }

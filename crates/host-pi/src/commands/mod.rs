@@ -1,5 +1,9 @@
 //! `/interlock` and its subcommands.
 
+mod bypass;
+mod init;
+mod matrix;
+mod session_rules;
 mod status;
 
 use std::sync::Arc;
@@ -10,12 +14,29 @@ use crate::session::Session;
 use crate::wire::{Level, State};
 
 /// Each subcommand, and its description in the completion list.
-pub(crate) const SUBCOMMANDS: &[(&str, &str)] = &[("status", "Reviewer channels, settings and warnings")];
+pub(crate) const SUBCOMMANDS: &[(&str, &str)] = &[
+    ("status", "Reviewer channels, settings and warnings"),
+    ("init", "Write a config file"),
+    ("rules", "Review scopes and risk actions"),
+    ("session-rules", "List, add, edit or remove session rules"),
+    ("allow-once", "Let one blocked call pass once"),
+    ("bypass", "Switch the gate off for now"),
+    ("enable", "Switch the gate on again"),
+];
+
+/// What a subcommand shows when it is done, if anything, or why it failed.
+type Shown = Result<String, String>;
 
 impl Session {
     pub(crate) async fn command(self: &Arc<Self>, text: &str, state: &State) {
         let shown = match text.trim().to_lowercase().as_str() {
             "" | "status" => Ok(self.status(state).await),
+            "init" => self.init(&self.gate.config(&self.situation(state))).await,
+            "rules" => Ok(matrix::matrix(&self.gate.config(&self.situation(state)).settings)),
+            "session-rules" => self.manage_rules().await,
+            "allow-once" => self.allow_once().await,
+            "bypass" => self.set_bypass(true).await,
+            "enable" => self.set_bypass(false).await,
             #[cfg(feature = "faults")]
             crash if crash.starts_with("crash ") => Ok(self.crash(crash)),
             unknown => {
@@ -32,6 +53,10 @@ impl Session {
             Ok(text) => self.screen.notify(Level::Info, &text),
             Err(text) => self.screen.notify(Level::Warning, &format!("Interlock: {text}")),
         }
+    }
+
+    fn require_ui(&self) -> Result<(), String> {
+        if self.start.has_ui { Ok(()) } else { Err("this subcommand needs a UI.".to_owned()) }
     }
 
     /// `crash ACTOR` kills it at its next message, and `crash ACTOR now` at once.

@@ -4,11 +4,12 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use interlock_gate::Config;
+use interlock_types::Route;
 use interlock_types::text::visible;
 
 use crate::models::PiModels;
 use crate::session::Session;
-use crate::wire::State;
+use crate::wire::{Call, State};
 
 impl Session {
     pub(super) async fn status(self: &Arc<Self>, state: &State) -> String {
@@ -28,13 +29,30 @@ impl Session {
         if channels.is_empty() {
             lines.push("  none: choose a model with /model, or set primaryModel".to_owned());
         }
+        lines.push(self.proofs(&config, state));
         lines.extend(files(&config, situation.project_trusted));
         lines.extend(settings(&config));
-        if !config.warnings.is_empty() {
+        let warnings: Vec<_> = config.warnings.iter().cloned().chain(self.loaded_predecessors()).collect();
+        if !warnings.is_empty() {
             lines.push("Warnings".to_owned());
-            lines.extend(config.warnings.iter().map(|warning| format!("  {warning}")));
+            lines.extend(warnings.iter().map(|warning| format!("  {warning}")));
         }
         lines.iter().map(|line| visible(line)).collect::<Vec<_>>().join("\n")
+    }
+
+    /// Tries two commands that are proven unless something has switched proofs off.
+    fn proofs(&self, config: &Config, state: &State) -> String {
+        let why_not = |command: &str| {
+            let (input, source) = (serde_json::json!({ "command": command }), state.shell_source.clone());
+            let call = Call { id: String::new(), tool: "bash".to_owned(), input, source, read_only: false };
+            let findings = config.classify(&self.tools.describe_live(call, state), &[]);
+            (findings.route != Route::Proven).then(|| findings.reasons.join("; "))
+        };
+        match (why_not("true"), why_not("git status")) {
+            (Some(why), _) => format!("Shell proofs: off: {why}"),
+            (None, Some(why)) => format!("Shell proofs: on, but not for git: {why}"),
+            (None, None) => "Shell proofs: on".to_owned(),
+        }
     }
 }
 

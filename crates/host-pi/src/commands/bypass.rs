@@ -1,0 +1,57 @@
+//! The two ways in which the person can set the gate aside: for a while, or for one call.
+
+use std::sync::atomic::Ordering;
+
+use super::Shown;
+use crate::document::{document, headline};
+use crate::session::Session;
+use crate::wire::{FromGate, Level, Prompt, Request};
+
+const BANNER: &str = "Interlock is BYPASSED: /interlock enable";
+
+impl Session {
+    pub(super) async fn set_bypass(&self, bypassed: bool) -> Shown {
+        if bypassed && !self.is_tui() {
+            return Err("bypass works only in the interactive TUI, where its warning stays on screen.".to_owned());
+        }
+        // So that no run is part gated and part not.
+        if !self.link.ask::<bool>(Request::IsIdle).await? {
+            self.screen.notify(Level::Info, "Interlock will switch when the agent's run has settled.");
+        }
+        self.link.ask::<()>(Request::WaitForIdle).await?;
+        let was = self.bypassed.swap(bypassed, Ordering::SeqCst);
+        self.link.send(FromGate::Banner { text: bypassed.then(|| BANNER.to_owned()) });
+        Ok(match (was, bypassed) {
+            (_, true) => {
+                "Interlock is bypassed: every call runs unchecked until /interlock enable or the session ends."
+            }
+            (true, false) => "Interlock is on again.",
+            (false, false) => "Interlock is already on.",
+        }
+        .to_owned())
+    }
+
+    pub(super) async fn allow_once(&self) -> Shown {
+        if !self.is_tui() {
+            return Err("allow-once works only in the interactive TUI.".to_owned());
+        }
+        let blocked = self.gate.passable_calls();
+        if blocked.is_empty() {
+            return Ok("No recently blocked call can be allowed. A critical one never can.".to_owned());
+        }
+        let labels = blocked
+            .iter()
+            .zip(1..)
+            .take(10)
+            .map(|(outcome, number)| format!("{number}. {}", headline(&outcome.call, 60)));
+        let chosen = self.link.select("Allow which blocked call once?".to_owned(), labels.collect(), false).await?;
+        let Some(outcome) = chosen.and_then(|index| blocked.get(index)) else { return Ok(String::new()) };
+        // The label may show only the start of the call.
+        let confirmed = self.show_prompt(Prompt::new(document(outcome), &["Cancel", "Allow once"])).await?;
+        match confirmed.filter(|choice| choice.index == 1).map(|_| self.gate.allow_once(&outcome.call)) {
+            Some(true) => Ok("That exact call will pass once. Ask the agent to make it again.".to_owned()),
+            Some(false) => Err("that call can no longer be allowed.".to_owned()),
+            None => Ok(String::new()),
+        }
+    }
+}

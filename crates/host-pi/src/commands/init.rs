@@ -1,0 +1,30 @@
+//! Writes a config file.
+
+use interlock_gate::{Config, FileScope};
+use interlock_types::Profile;
+
+use super::Shown;
+use crate::session::Session;
+use crate::wire::Request;
+
+impl Session {
+    pub(super) async fn init(&self, config: &Config) -> Shown {
+        self.require_ui()?;
+        let mut choices = vec![("Global", FileScope::Global, None), ("Project", FileScope::Project, None)];
+        if config.settings.profile != Profile::Guardian {
+            choices.push(("Guardian profile, which never prompts", FileScope::Global, Some(Profile::Guardian)));
+        }
+        let shown = |scope| config.workspace().show(&config.file_to_write(scope));
+        let labels = choices.iter().map(|(label, scope, _)| format!("{label} ({})", shown(*scope))).collect();
+        let chosen = self.link.select("Write the settings in force to which file?".to_owned(), labels, false).await?;
+        let Some((_, scope, profile)) = chosen.and_then(|index| choices.get(index)) else { return Ok(String::new()) };
+        if config.file_to_write(*scope).exists() {
+            let message = format!("{} exists. Its comments and any skipped entries would be lost.", shown(*scope));
+            if !self.link.ask::<bool>(Request::Confirm { title: "Overwrite it?".to_owned(), message }).await? {
+                return Ok(String::new());
+            }
+        }
+        config.write(*scope, *profile).map_err(|error| format!("could not write {}: {error}", shown(*scope)))?;
+        Ok(format!("Wrote {}. Edits to it apply at once.", shown(*scope)))
+    }
+}

@@ -1,0 +1,35 @@
+//! What the person is told when a session starts.
+
+use std::sync::Arc;
+
+use crate::session::Session;
+use crate::wire::{Level, State};
+
+/// Each predecessor's command, and its package.
+pub(crate) const PREDECESSORS: [(&str, &str); 2] =
+    [("ai-approval", "@yuru7/pi-ai-approval"), ("approval-guardian", "pi-approval-guardian")];
+
+const NO_CONFIG: &str = "Interlock has no config file, so its defaults apply. Run /interlock init to write one; \
+    it also offers pi-approval-guardian's behaviour, which never prompts.";
+
+impl Session {
+    pub(crate) fn greet(self: &Arc<Self>, state: &State) {
+        let config = self.gate.config(&self.situation(state));
+        if self.start.restarted {
+            return;
+        }
+        if self.start.has_ui && config.global_file.is_none() && config.project_files.is_empty() {
+            self.screen.notify(Level::Warning, NO_CONFIG);
+        }
+        self.loaded_predecessors().for_each(|warning| self.screen.notify(Level::Warning, &warning));
+    }
+
+    pub(crate) fn loaded_predecessors(&self) -> impl Iterator<Item = String> {
+        // Pi adds `:1`, `:2` to a name that two extensions register.
+        let is_loaded =
+            |command: &str| self.start.other_commands.iter().any(|name| name.split(':').next() == Some(command));
+        PREDECESSORS.into_iter().filter(move |(command, _)| is_loaded(command)).map(|(_, package)| {
+            format!("{package} is still loaded, so calls are reviewed twice. Run: pi remove npm:{package}")
+        })
+    }
+}
