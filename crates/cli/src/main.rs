@@ -1,6 +1,7 @@
 //! The `interlock` binary: arguments and printing.
 
 mod explain;
+mod hook;
 mod input;
 mod trace;
 
@@ -20,6 +21,7 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Explain(explain::Arguments),
+    Hook(hook::Arguments),
     /// Print the JSON Schema of interlock.json
     Schema,
     /// Serve the Pi extension on stdin and stdout
@@ -48,10 +50,14 @@ fn main() -> ExitCode {
 }
 
 fn run(command: Command) -> Result<ExitCode> {
+    if let Command::Hook(arguments) = command {
+        return Ok(hook::run(arguments));
+    }
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let result = runtime.block_on(async {
         match command {
             Command::Explain(arguments) => explain::run(arguments).await?,
+            Command::Hook(_) => return Ok(ExitCode::from(2)),
             Command::Schema => input::print(format_args!("{:#}", interlock_gate::config_schema()))?,
             Command::HostPi { protocol } => {
                 interlock_host_pi::serve(protocol, input::stdin(), tokio::io::stdout()).await?

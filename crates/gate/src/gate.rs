@@ -38,12 +38,29 @@ pub struct Options {
     pub notify: Arc<dyn Fn(Notice) + Send + Sync>,
     /// How many rule ids an earlier gate of the same session handed out.
     pub rule_ids_issued: u64,
+    /// Whether the circuit breaker starts open, for a host that keeps it between processes.
+    pub breaker_open: bool,
+    /// The host's name in the audit log.
+    pub host: String,
 }
 
 impl Options {
     /// Options that show no notices.
     pub fn new(workspace: Workspace, models: Arc<dyn ModelClient>) -> Self {
-        Self { workspace, models, notify: Arc::new(drop), rule_ids_issued: 0 }
+        Self {
+            workspace,
+            models,
+            notify: Arc::new(drop),
+            rule_ids_issued: 0,
+            breaker_open: false,
+            host: "library".to_owned(),
+        }
+    }
+
+    /// The same, reaching models over HTTP with keys from the workspace's variables.
+    pub fn over_http(workspace: Workspace) -> Self {
+        let models = Arc::new(interlock_reviewer::HttpModels::new(&workspace.variables));
+        Self::new(workspace, models)
     }
 }
 
@@ -76,7 +93,7 @@ impl Drop for Shared {
 impl Gate {
     /// Starts the actors on the current tokio runtime.
     pub async fn start(options: Options) -> Result<Self, Fault> {
-        let Options { workspace, models, notify, rule_ids_issued } = options;
+        let Options { workspace, models, notify, rule_ids_issued, breaker_open, .. } = options;
         let (actors, rule_ids_issued) = (Actors::default(), Arc::new(AtomicU64::new(rule_ids_issued)));
         let supervisor = Supervisor {
             actors: actors.clone(),
@@ -84,7 +101,8 @@ impl Gate {
             rule_ids_issued: rule_ids_issued.clone(),
             notify: notify.clone(),
         };
-        let started = Actor::spawn(None, supervisor, Breaker::default()).await;
+        let started =
+            Actor::spawn(None, supervisor, if breaker_open { Breaker::opened() } else { Breaker::default() }).await;
         Ok(Self(Arc::new(Shared {
             supervisor: started.map_err(|error| Fault(format!("its actors did not start: {error}")))?.0,
             actors,

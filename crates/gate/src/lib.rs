@@ -17,6 +17,7 @@ mod outcome;
 mod passes;
 mod process;
 mod rules;
+pub mod stored_breaker;
 mod supervisor;
 
 #[cfg(feature = "faults")]

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use interlock_types::{Assessed, Decision, Findings, Review, ToolCall};
+use interlock_circuit::Outcome as Count;
+use interlock_types::{Assessed, Decision, DenyCause, Findings, Review, Route, ToolCall};
 
 /// What the gate made of one call.
 #[derive(Debug, Clone)]
@@ -25,6 +26,16 @@ pub struct Outcome {
 }
 
 impl Outcome {
+    /// How this call makes its batch count for the circuit breaker, if at all.
+    pub(crate) fn count(&self) -> Option<Count> {
+        let needed_review = self.findings.as_ref().is_some_and(|findings| findings.route == Route::Review);
+        match &self.decision {
+            Decision::Deny(denial) if matches!(denial.cause, DenyCause::PrivateInReach | DenyCause::Breaker) => None,
+            Decision::Deny(denial) if denial.cause != DenyCause::Cancelled => Some(Count::Adverse),
+            _ => needed_review.then_some(Count::Clean),
+        }
+    }
+
     /// The assessment behind the decision, if there was one.
     pub fn assessed(&self) -> Option<&Assessed> {
         self.review.as_ref()?.as_ref().ok()

@@ -8,6 +8,8 @@ pub mod actor;
 mod brief;
 mod channel;
 mod evidence;
+#[cfg(feature = "http")]
+mod http;
 mod inspect;
 mod mask;
 mod prompt;
@@ -18,6 +20,8 @@ mod run;
 pub use brief::{Brief, MAX_CALLS, Sibling, Subject};
 pub use channel::{Channel, channels};
 pub use evidence::Evidence;
+#[cfg(feature = "http")]
+pub use http::HttpModels;
 pub use inspect::ReadGuard;
 pub use mask::{mask, mask_value};
 pub use reply::InvalidReply;

@@ -5,6 +5,7 @@
 mod cases;
 mod config_files;
 mod explain;
+mod hooks;
 
 use std::io::Write;
 use std::process::{Command, Stdio};

@@ -5,7 +5,7 @@ use interlock_circuit::actor::Message;
 use interlock_types::{Decision, DenyCause};
 
 use super::{Inner, State};
-use crate::Fault;
+use crate::{Fault, Outcome};
 
 impl Inner {
     pub(super) async fn breaker_is_open(&self) -> Result<bool, Fault> {
@@ -13,12 +13,11 @@ impl Inner {
     }
 
     /// Counts the batch at its first adverse call rather than at its end. Tells whether the run should be aborted.
-    pub(super) async fn count_if_adverse(&self, state: &mut State, decision: &Decision) -> bool {
-        let Decision::Deny(denial) = decision else { return false };
-        match denial.cause {
-            DenyCause::Breaker => true,
-            DenyCause::Cancelled | DenyCause::PrivateInReach => false,
-            _ => self.count(state, Count::Adverse).await,
+    pub(super) async fn count_if_adverse(&self, state: &mut State, outcome: &Outcome) -> bool {
+        state.needed_review |= outcome.count().is_some();
+        match outcome.count() {
+            Some(Count::Adverse) => self.count(state, Count::Adverse).await,
+            _ => matches!(&outcome.decision, Decision::Deny(denial) if denial.cause == DenyCause::Breaker),
         }
     }
 

@@ -6,7 +6,7 @@ use std::time::Duration;
 use interlock_policy::Case;
 use interlock_policy::actor::Message as Policy;
 use interlock_reviewer::MAX_CALLS;
-use interlock_types::{Action, Basis, Decision, DenyCause, Findings, Grant, Route, SessionRule, ToolCall};
+use interlock_types::{Action, Basis, Decision, DenyCause, Findings, Grant, SessionRule, ToolCall};
 use tokio::time::Instant;
 
 use super::{Inner, Slot, State};
@@ -156,20 +156,11 @@ impl Inner {
         if let Ok(slot) = state.slot(index) {
             (slot.blocked, slot.ticket) = (outcome.decision.action() == Action::Deny, None);
         }
-        if let Some(findings) = &outcome.findings {
-            let is_uncounted =
-                matches!(&outcome.decision, Decision::Deny(denial) if denial.cause == DenyCause::PrivateInReach);
-            state.needed_review |= findings.route == Route::Review && !is_uncounted;
-            if findings.private.is_some() {
-                let mut conversation = locked(&self.gate.0.conversation);
-                self.situation
-                    .parent_call
-                    .iter()
-                    .chain([&outcome.call.id])
-                    .for_each(|id| conversation.mark_private(id));
-            }
+        if outcome.findings.as_ref().is_some_and(|findings| findings.private.is_some()) {
+            let mut conversation = locked(&self.gate.0.conversation);
+            self.situation.parent_call.iter().chain([&outcome.call.id]).for_each(|id| conversation.mark_private(id));
         }
-        outcome.abort_run = self.count_if_adverse(state, &outcome.decision).await;
+        outcome.abort_run = self.count_if_adverse(state, outcome).await;
         locked(&self.gate.0.passes).note(outcome);
         tracing::info!(tool = ?outcome.call.tool, action = %outcome.decision.action(), waited = ?outcome.waited, "call decided");
     }

@@ -1,0 +1,1 @@
+//! Keeps the circuit breaker between processes.

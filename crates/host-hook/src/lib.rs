@@ -1,0 +1,1 @@
+//! Connects other harnesses' pre-tool hooks to the gate.
