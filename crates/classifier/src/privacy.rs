@@ -97,6 +97,13 @@ impl Place {
         (!self.own_globs.public.is_match(name)).then_some(what)
     }
 
+    /// Whether a file under `folder` could be private although no name below the folder suggests it.
+    pub(crate) fn may_hold_private(&self, folder: &Path) -> bool {
+        !self.own_globs.private.is_empty()
+            || folder.iter().any(|name| PRIVATE.may_start_at(name))
+            || self.relocated.iter().any(|(moved, _)| moved.starts_with(folder) || folder.starts_with(moved))
+    }
+
     /// Whether the name alone could make a path private. This never looks at the disk.
     pub(crate) fn looks_private(&self, name: &Path) -> bool {
         self.own_globs.private.is_match(name) || self.hit(name, true, |_| true).is_some()

@@ -7,6 +7,7 @@ use ignore::overrides::OverrideBuilder;
 use ignore::{DirEntry, WalkBuilder};
 use interlock_types::Privacy;
 
+use crate::catalogue::PRIVATE;
 use crate::place::{Place, Target};
 use crate::resolve::{normalise, resolve};
 use crate::touch::Touch;
@@ -97,6 +98,9 @@ impl Place {
         let Ok(walk) = walker(&root.real, filter) else {
             return touch.unsettle("the search's glob can't be understood".to_owned());
         };
+        let looks_at_all = filter.follows_links || self.may_hold_private(&root.real);
+        // The depth of the outermost entry on the current branch whose name could start a private path.
+        let mut suspect_depth = None;
         // An entry that we can't read, the search can't read either.
         for entry in walk.flatten() {
             if !budget.spend() {
@@ -105,7 +109,9 @@ impl Place {
             if filter.follows_links && entry.path_is_symlink() {
                 self.note_if_outside(&self.target(entry.path()), touch);
             }
-            if is_folder(&entry) || !filter.opens(&entry) {
+            suspect_depth = suspect_depth.filter(|depth| *depth < entry.depth());
+            suspect_depth = suspect_depth.or_else(|| PRIVATE.may_start_at(entry.file_name()).then_some(entry.depth()));
+            if is_folder(&entry) || !(looks_at_all || suspect_depth.is_some()) || !filter.opens(&entry) {
                 continue;
             }
             if let Some(why) = self.private_in_reach(entry.path(), root, filter) {

@@ -3,6 +3,11 @@
 //! The built-in tables use this instead of `globset`, because a hook process has no time to compile them.
 
 pub(crate) fn matches(pattern: &str, name: &str) -> bool {
+    // Nearly every try fails on its first or last byte.
+    let differ = |wanted: Option<&u8>, found| wanted.is_some_and(|byte| *byte != b'*' && Some(byte) != found);
+    if differ(pattern.as_bytes().first(), name.as_bytes().first()) || differ(pattern.as_bytes().last(), name.as_bytes().last()) {
+        return false;
+    }
     let Some((first, rest)) = pattern.split_once('*') else { return pattern == name };
     let Some(mut name) = name.strip_prefix(first) else { return false };
     let (middle, last) = rest.rsplit_once('*').unwrap_or(("", rest));

@@ -4,6 +4,7 @@ mod private;
 mod sensitive;
 
 use std::collections::HashMap;
+use std::ffi::OsStr;
 use std::path::Path;
 use std::sync::LazyLock;
 
@@ -43,6 +44,12 @@ struct Pattern {
     entry: &'static Entry,
 }
 
+impl Pattern {
+    fn starts_with(&self, name: &str) -> bool {
+        self.parts.first().is_some_and(|first| wildcard::matches(first, name))
+    }
+}
+
 /// An entry that a path matched.
 #[derive(Clone, Copy)]
 pub(crate) struct Hit {
@@ -69,6 +76,14 @@ impl Catalogue {
             }
         }
         catalogue
+    }
+
+    /// Whether a match could start at a part with this name. It lets a walk pass most entries at a glance.
+    pub(crate) fn may_start_at(&self, name: &OsStr) -> bool {
+        let folded = folded(Path::new(name));
+        folded.split_terminator('/').any(|part| {
+            self.by_first_part.contains_key(part) || self.others.iter().any(|pattern| pattern.starts_with(part))
+        })
     }
 
     /// The first hit on a folded path that `counts`.

@@ -8,7 +8,6 @@ import {
   type TuiMouseEvent,
   type TuiMouseEventResult,
   truncateToWidth,
-  wrapTextWithAnsi,
 } from "@earendil-works/pi-tui";
 import type { Choice, Prompt } from "../wire.ts";
 import { EXPAND_MARKER, layOut, type Row, titledRule } from "./rows.ts";
@@ -54,7 +53,7 @@ export class PromptView implements Component {
     const choices = this.prompt.choices.map((choice, index) =>
       index === this.selected ? theme.fg("accent", `→ ${choice}`) : `  ${choice}`,
     );
-    const pinned = [...choices, ...wrapTextWithAnsi(this.help(), inner).map((line) => theme.fg("dim", line))];
+    const pinned = [...choices, ...this.help(inner).map((line) => theme.fg("dim", line))];
     const room = Math.max(1, tui.terminal.rows - reservedRows - pinned.length - 2);
     const { rows: all } = this.laidOut;
     const rows = all.length <= room ? all : all.filter((row) => row.kind !== "spacing");
@@ -117,11 +116,13 @@ export class PromptView implements Component {
     return this.prompt.takesNote && this.selected === 0;
   }
 
-  private help(): string {
+  private help(width: number): string[] {
     const canExpand = this.prompt.blocks.some((block) => block.kind === "code" && block.whole !== null);
     const expand = canExpand ? [`ctrl+o ${this.expanded ? "collapse" : "expand"}`] : [];
     const note = this.takesNote() ? ["tab add note"] : [];
-    return ["↑↓ enter", `esc ${this.prompt.choices[0]?.toLowerCase()}`, ...note, ...expand].join(" · ");
+    const always = `↑↓ enter · esc ${this.prompt.choices[0]?.toLowerCase()}`;
+    const oneLine = [always, ...note, ...expand].join(" · ");
+    return oneLine.length <= width ? [oneLine] : [[always, ...note].join(" · "), ...expand];
   }
 
   private toggle(): void {
