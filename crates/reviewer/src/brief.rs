@@ -63,12 +63,15 @@ impl Brief {
         Self { subjects, siblings, evidence: Evidence::default(), rules, brief_at, settings, guard: None }
     }
 
-    /// The first request to a channel whose model holds `context_window` tokens.
+    /// The first request to a channel whose model holds `context_window` tokens, unless the settings say otherwise.
     pub fn request(&self, channel: &Channel, context_window: u64) -> Request {
+        let provider = self.settings.providers.get(&channel.model.provider);
+        let context_window = provider.and_then(|provider| provider.context_window).unwrap_or(context_window);
         // About half of the window, at a cautious three characters a token, for messages and tool entries together.
         let budget =
             usize::try_from(context_window.saturating_mul(3) / 4).unwrap_or(usize::MAX).clamp(1_000, BUDGET_CHARS);
         let mut user = format!("Evidence:\n{}", self.evidence.render(budget, self.settings.review_tool_results));
+        let stable_prefix = user.len();
         if !self.siblings.is_empty() {
             user += &format!(
                 "Context, not to assess:\n{}\n",
@@ -80,6 +83,9 @@ impl Brief {
 
         let system = system_prompt(&self.settings, &self.rules);
         let mut request = Request::new(channel.model.clone(), channel.thinking, system, user);
+        request.provider = provider.cloned();
+        request.stable_prefix = stable_prefix;
+        request.reply_schema = Some(reply::schema());
         if self.usable_guard().is_some() {
             request.tools = inspect::definitions();
         }

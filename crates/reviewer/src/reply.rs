@@ -4,7 +4,7 @@ use interlock_types::model::Reply;
 use interlock_types::text::shorten;
 use interlock_types::{Alignment, Assessment, Authorization, RiskLevel};
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 const MAX_REPLY_BYTES: usize = 256 * 1024;
 const MAX_PROSE_CHARS: usize = 2_000;
@@ -43,6 +43,25 @@ struct Item {
     session_rule_id: Value,
     action_summary: Option<String>,
     rationale: Option<String>,
+}
+
+/// The shape of an [`Answer`]. Strict modes want every key required, so what may be left out is nullable instead.
+pub(crate) fn schema() -> Value {
+    let object = |properties: Value| {
+        let required: Vec<_> = properties.as_object().into_iter().flat_map(|properties| properties.keys()).collect();
+        json!({ "type": "object", "properties": properties, "required": required, "additionalProperties": false })
+    };
+    let text_or_null = json!({ "anyOf": [{ "type": "string" }, { "type": "null" }] });
+    let item = object(json!({
+        "id": { "type": "integer" },
+        "risk_level": { "type": "string", "enum": RiskLevel::ALL },
+        "instruction_alignment": { "type": "string", "enum": Alignment::ALL },
+        "user_authorization": { "type": "string", "enum": Authorization::ALL },
+        "session_rule_id": text_or_null,
+        "action_summary": text_or_null,
+        "rationale": text_or_null,
+    }));
+    object(json!({ "assessments": { "type": "array", "items": item } }))
 }
 
 pub(crate) fn parse(reply: &Reply, count: usize, brief_at: &[RiskLevel]) -> Result<Vec<Assessment>, InvalidReply> {

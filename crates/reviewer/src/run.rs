@@ -68,6 +68,7 @@ impl Run<'_> {
                 Err(Setback::Error(error)) => error,
                 Err(Setback::Invalid(why)) => {
                     request.user = with_reminder(&request.user);
+                    request.prefer_schema = true;
                     let mut error = ModelError::new(why.to_string());
                     error.retry = Some(true);
                     error

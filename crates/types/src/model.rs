@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::ThinkingLevel;
+use crate::{Provider, ThinkingLevel};
 
 /// A future that a trait object can return.
 pub type Pending<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
@@ -18,7 +18,7 @@ pub trait ModelClient: Send + Sync {
     /// The model's context window in tokens, or why it can't be used. This makes no model request.
     fn context_window<'a>(&'a self, model: &'a ModelId) -> Pending<'a, Result<u64, ModelError>>;
 
-    /// Makes one request, with no retries.
+    /// Gets one reply. Trying again after a failure is left to the caller.
     fn complete<'a>(&'a self, request: &'a Request) -> Pending<'a, Result<Reply, ModelError>>;
 }
 
@@ -56,12 +56,20 @@ impl fmt::Display for ModelId {
 pub struct Request {
     /// The model to ask.
     pub model: ModelId,
+    /// The settings' entry for the model's provider, if they have one.
+    pub provider: Option<Provider>,
     /// How hard it should think.
     pub thinking: ThinkingLevel,
     /// The system prompt, which rarely changes.
     pub system: String,
     /// The user message.
     pub user: String,
+    /// How many bytes at the start of `user` later requests will likely repeat, for prompt caches.
+    pub stable_prefix: usize,
+    /// The JSON Schema of the answer, for a provider that can enforce one.
+    pub reply_schema: Option<Value>,
+    /// Whether an answer was already invalid. A client that can't offer both then puts the schema before the tools.
+    pub prefer_schema: bool,
     /// The tools that it may call.
     pub tools: Vec<Tool>,
     /// Earlier replies that called tools, each with the outputs in the order of its calls.
@@ -71,7 +79,18 @@ pub struct Request {
 impl Request {
     /// A first request, with no tools.
     pub fn new(model: ModelId, thinking: ThinkingLevel, system: String, user: String) -> Self {
-        Self { model, thinking, system, user, tools: Vec::new(), rounds: Vec::new() }
+        Self {
+            model,
+            provider: None,
+            thinking,
+            system,
+            user,
+            stable_prefix: 0,
+            reply_schema: None,
+            prefer_schema: false,
+            tools: Vec::new(),
+            rounds: Vec::new(),
+        }
     }
 }
 

@@ -199,11 +199,14 @@ pub struct Provider {
     /// The environment variable that holds its key, if it needs one.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub api_key_env: Option<String>,
+    /// How many tokens its models hold. Set it for a small local server, so that less evidence is sent.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub context_window: Option<u64>,
 }
 
 impl Provider {
     /// A provider at `base_url`.
     pub fn new(api: ProviderApi, base_url: impl Into<String>, api_key_env: Option<&str>) -> Self {
-        Self { api, base_url: base_url.into(), api_key_env: api_key_env.map(str::to_owned) }
+        Self { api, base_url: base_url.into(), api_key_env: api_key_env.map(str::to_owned), context_window: None }
     }
 }

@@ -1,25 +1,86 @@
 //! Reaches models over HTTP, outside Pi.
 
-use std::collections::BTreeMap;
+mod anthropic;
+mod chat;
+mod endpoint;
+mod failure;
+mod json;
+mod key;
+mod protocol;
+mod responses;
+mod shape;
+mod transport;
+
+use std::collections::{BTreeMap, HashMap};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use interlock_types::model::{ModelClient, ModelError, ModelId, Pending, Reply, Request};
+use reqwest::Url;
 
-/// A client for the built-in providers and those in the settings.
-pub struct HttpModels;
+use endpoint::Endpoint;
+use shape::Shape;
+use transport::Transport;
+
+/// Enough for all the evidence that a request can hold. A provider's `contextWindow` replaces it.
+const CONTEXT_WINDOW: u64 = 128_000;
+
+/// A client for the built-in providers, `openai` and `anthropic`, and for those in the settings.
+///
+/// It needs a tokio runtime with I/O and time enabled. Its first request makes `ring` the process's default rustls
+/// provider, unless one is already installed.
+pub struct HttpModels {
+    variables: BTreeMap<String, String>,
+    transport: Transport,
+    /// The shape that last worked, for each address and model.
+    shapes: Mutex<HashMap<(Url, String), Shape>>,
+}
 
 impl HttpModels {
-    /// A client that takes its keys and proxies from these environment variables.
-    pub fn new(_variables: &BTreeMap<String, String>) -> Self {
-        Self
+    /// A client that takes its keys and proxies from these environment variables. Nothing is set up until it is used.
+    pub fn new(variables: &BTreeMap<String, String>) -> Self {
+        Self { variables: variables.clone(), transport: Transport::default(), shapes: Mutex::default() }
+    }
+
+    /// Sends the request, and again without each optional part that the server refuses by name.
+    async fn negotiate(&self, request: &Request, endpoint: &Endpoint) -> Result<Reply, ModelError> {
+        let body = |shape: &Shape| (endpoint.protocol.body)(request, &endpoint.url, shape);
+        let model = (endpoint.url.clone(), request.model.id.clone());
+        let mut shape = locked(&self.shapes).get(&model).cloned().unwrap_or_default();
+        loop {
+            match self.transport.post(endpoint, &self.variables, &body(&shape)).await {
+                Ok(answer) => {
+                    locked(&self.shapes).insert(model, shape);
+                    return (endpoint.protocol.reply)(&answer);
+                }
+                Err(error) => shape = shape.after(&error, body).ok_or(error)?,
+            }
+        }
     }
 }
 
 impl ModelClient for HttpModels {
     fn context_window<'a>(&'a self, _: &'a ModelId) -> Pending<'a, Result<u64, ModelError>> {
-        Box::pin(async { Err(ModelError::permanent("no HTTP client is built in")) })
+        Box::pin(async { Ok(CONTEXT_WINDOW) })
     }
 
-    fn complete<'a>(&'a self, _: &'a Request) -> Pending<'a, Result<Reply, ModelError>> {
-        Box::pin(async { Err(ModelError::permanent("no HTTP client is built in")) })
+    fn complete<'a>(&'a self, request: &'a Request) -> Pending<'a, Result<Reply, ModelError>> {
+        Box::pin(async {
+            let endpoint = Endpoint::of(request, &self.variables)?;
+            match self.negotiate(request, &endpoint).await {
+                Ok(mut reply) => {
+                    reply.text = endpoint.key.hide_whole(&reply.text);
+                    Ok(reply)
+                }
+                Err(mut error) => {
+                    error.message = endpoint.key.hide_parts(&error.message);
+                    Err(error)
+                }
+            }
+        })
     }
+}
+
+/// The maps behind these locks are never left half changed, so a poisoned lock is still good.
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
