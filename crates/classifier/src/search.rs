@@ -101,11 +101,18 @@ impl Place {
         let looks_at_all = filter.follows_links || self.may_hold_private(&root.real);
         // The depth of the outermost entry on the current branch whose name could start a private path.
         let mut suspect_depth = None;
-        // An entry that we can't read, the search can't read either.
-        for entry in walk.flatten() {
+        for entry in walk {
             if !budget.spend() {
                 return touch.unsettle(format!("the search of {} is too large to check", self.show(&root.real)));
             }
+            let entry = match entry {
+                Ok(entry) => entry,
+                // Any other entry that we can't read, the search can't read either.
+                Err(error) => {
+                    self.search_above(&error, root, filter, budget, touch);
+                    continue;
+                }
+            };
             if filter.follows_links && entry.path_is_symlink() {
                 self.note_if_outside(&self.target(entry.path()), touch);
             }
@@ -120,6 +127,22 @@ impl Place {
         }
     }
 
+    /// Our walker takes a link to a folder above the root for a loop. Searching programs go into it.
+    fn search_above(
+        &self,
+        error: &ignore::Error,
+        root: &Target,
+        filter: &Filter,
+        budget: &mut Budget<'_>,
+        touch: &mut Touch,
+    ) {
+        let Some(above) = looping_link(error).map(|link| self.target(link)) else { return };
+        if above.real != root.real && root.real.starts_with(&above.real) {
+            touch.unsettle(format!("the search follows a link up to {}", self.show(&above.real)));
+            self.search(&above, filter, budget, touch);
+        }
+    }
+
     fn private_in_reach(&self, file: &Path, root: &Target, filter: &Filter) -> Option<String> {
         let exposed = |name: &Path, in_project| {
             let what = self.private_name(name, in_project).filter(|_| !(in_project && self.is_tracked(name)))?;
@@ -130,6 +153,14 @@ impl Place {
         }
         let target = self.target(file);
         target.names().find_map(|name| exposed(name, target.in_project))
+    }
+}
+
+fn looping_link(error: &ignore::Error) -> Option<&Path> {
+    match error {
+        ignore::Error::Loop { child, .. } => Some(child),
+        ignore::Error::WithDepth { err, .. } | ignore::Error::WithPath { err, .. } => looping_link(err),
+        _ => None,
     }
 }
 

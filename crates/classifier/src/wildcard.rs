@@ -5,7 +5,9 @@
 pub(crate) fn matches(pattern: &str, name: &str) -> bool {
     // Nearly every try fails on its first or last byte.
     let differ = |wanted: Option<&u8>, found| wanted.is_some_and(|byte| *byte != b'*' && Some(byte) != found);
-    if differ(pattern.as_bytes().first(), name.as_bytes().first()) || differ(pattern.as_bytes().last(), name.as_bytes().last()) {
+    if differ(pattern.as_bytes().first(), name.as_bytes().first())
+        || differ(pattern.as_bytes().last(), name.as_bytes().last())
+    {
         return false;
     }
     let Some((first, rest)) = pattern.split_once('*') else { return pattern == name };

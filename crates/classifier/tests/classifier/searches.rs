@@ -1,7 +1,7 @@
 use interlock_types::{Effect, Search};
 use interlock_xtask::rig::Home;
 
-use crate::{call, check, classifier, verdict};
+use crate::{bash, call, check, classifier, verdict};
 
 /// `PATH`, or `PATH GLOB`.
 fn search(words: String) -> Effect {
@@ -44,4 +44,17 @@ fn a_sibling_that_writes_an_ignore_file_unsettles_a_search() {
         write.id = "other".into();
         assert_eq!(verdict(&classifier(&home).classify_among(&call(search(".".into())), &[write])), expected, "{path}");
     }
+}
+
+#[test]
+fn a_link_to_a_folder_above_the_search_is_followed() {
+    let home = Home::new().unwrap();
+    let gate = classifier(&home);
+    home.link("docs/again", ".").unwrap();
+    check(&gate, bash, "proven", &["grep -R a docs", "rg -L a docs"]);
+    home.link("docs/up", "..").unwrap();
+    check(&gate, bash, "proven", &["grep -r a docs", "rg a docs"]);
+    check(&gate, bash, "review in_reach", &["grep -R a docs"]);
+    home.link("src/home", "../..").unwrap();
+    check(&gate, bash, "review", &["grep -R --include='*.txt' a src", "rg -L -g '*.txt' a src"]);
 }

@@ -78,7 +78,12 @@ impl Generator {
         }
         while self.one_in(4) {
             let at = text.floor_char_boundary(self.rng.usize(..=text.len()));
-            text.insert_str(at, self.pick(SPLINTERS));
+            let splinter = self.pick(SPLINTERS);
+            text.insert_str(at, splinter);
+            // Inside a word `#` starts no comment, so this is a real cat, of a name that only begins with `.env`.
+            if splinter.ends_with(";cat .env") {
+                self.used.extend(self.programs.iter().filter(|program| program.name == "cat"));
+            }
         }
         (text, std::mem::take(&mut self.used))
     }
