@@ -20,7 +20,8 @@ const TOOL_USES_A_ROUND: usize = 8;
 pub(crate) async fn review(client: &dyn ModelClient, brief: Arc<Brief>, channels: &[Channel]) -> Report {
     let mut run = Run { client, brief, usage: Usage::default() };
     let mut failed: Vec<(Channel, String)> = Vec::new();
-    let mut failure = ReviewFailure::new(FailureKind::Failed, "no reviewer model is set");
+    let mut failure =
+        ReviewFailure::new(FailureKind::Failed, "no reviewer model is set; set primaryModel in interlock.json");
     for channel in channels {
         let timeout = run.brief.settings.timeout;
         let deadline = Instant::now() + timeout;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use interlock_types::model::{ModelError, Request};
+use interlock_types::model::{ModelError, ModelId};
 use interlock_types::text::shorten;
 use interlock_types::{Provider, ProviderApi};
 use reqwest::Url;
@@ -18,9 +18,13 @@ pub(super) struct Endpoint {
 }
 
 impl Endpoint {
-    pub(super) fn of(request: &Request, variables: &BTreeMap<String, String>) -> Result<Self, ModelError> {
-        let name = shorten(&request.model.provider, 40);
-        let provider = request.provider.clone().or_else(|| built_in(&name)).ok_or_else(|| {
+    pub(super) fn of(
+        model: &ModelId,
+        provider: Option<&Provider>,
+        variables: &BTreeMap<String, String>,
+    ) -> Result<Self, ModelError> {
+        let name = shorten(&model.provider, 40);
+        let provider = provider.cloned().or_else(|| built_in(&name)).ok_or_else(|| {
             ModelError::permanent(format!(
                 "the provider {name:?} is unknown; use openai or anthropic, or add it to \"providers\" in interlock.json"
             ))
@@ -68,8 +72,6 @@ fn address(base_url: &str, protocol: &Protocol) -> Option<Url> {
 
 #[cfg(test)]
 mod tests {
-    use interlock_types::ThinkingLevel;
-
     use super::*;
 
     #[test]
@@ -80,8 +82,7 @@ mod tests {
             ("openai/m", "https://api.openai.com/v1/responses", "authorization", "Bearer one"),
             ("anthropic/m", "https://api.anthropic.com/v1/messages", "x-api-key", "two"),
         ] {
-            let request = Request::new(model.parse().unwrap(), ThinkingLevel::Low, String::new(), String::new());
-            let endpoint = Endpoint::of(&request, &variables).unwrap();
+            let endpoint = Endpoint::of(&model.parse().unwrap(), None, &variables).unwrap();
             assert_eq!(endpoint.url.as_str(), url);
             assert_eq!(endpoint.headers()[header], value);
             assert!(endpoint.headers()[header].is_sensitive());

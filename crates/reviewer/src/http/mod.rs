@@ -14,6 +14,7 @@ mod transport;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use interlock_types::Provider;
 use interlock_types::model::{ModelClient, ModelError, ModelId, Pending, Reply, Request};
 use reqwest::Url;
 
@@ -41,6 +42,11 @@ impl HttpModels {
         Self { variables: variables.clone(), transport: Transport::default(), shapes: Mutex::default() }
     }
 
+    /// Checks, with no request, that the model's provider is known and has its key. `provider` is its settings entry.
+    pub fn check(&self, model: &ModelId, provider: Option<&Provider>) -> Result<(), ModelError> {
+        Endpoint::of(model, provider, &self.variables).map(drop)
+    }
+
     /// Sends the request, and again without each optional part that the server refuses by name.
     async fn negotiate(&self, request: &Request, endpoint: &Endpoint) -> Result<Reply, ModelError> {
         let body = |shape: &Shape| (endpoint.protocol.body)(request, &endpoint.url, shape);
@@ -65,7 +71,7 @@ impl ModelClient for HttpModels {
 
     fn complete<'a>(&'a self, request: &'a Request) -> Pending<'a, Result<Reply, ModelError>> {
         Box::pin(async {
-            let endpoint = Endpoint::of(request, &self.variables)?;
+            let endpoint = Endpoint::of(&request.model, request.provider.as_ref(), &self.variables)?;
             match self.negotiate(request, &endpoint).await {
                 Ok(mut reply) => {
                     reply.text = endpoint.key.hide_whole(&reply.text);
