@@ -1,7 +1,7 @@
 //! The gate's handle, and the state that its batches share.
 
 use std::collections::HashSet;
-use std::sync::atomic::{AtomicU64, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
@@ -42,6 +42,8 @@ pub struct Options {
     pub breaker_open: bool,
     /// The host's name in the audit log.
     pub host: String,
+    /// Whether decisions go to the audit log, if the settings ask for one. A dry run switches this off.
+    pub audited: bool,
 }
 
 impl Options {
@@ -54,6 +56,7 @@ impl Options {
             rule_ids_issued: 0,
             breaker_open: false,
             host: "library".to_owned(),
+            audited: true,
         }
     }
 
@@ -79,6 +82,8 @@ pub(crate) struct Shared {
     pub(crate) calls_in_review: AtomicUsize,
     pub(crate) switches_shown: Mutex<HashSet<(ModelId, ModelId)>>,
     pub(crate) prompt: tokio::sync::Mutex<()>,
+    pub(crate) audited_as: Option<String>,
+    pub(crate) audit_fails: AtomicBool,
     /// The files, and the warnings already shown.
     config: Mutex<(ConfigFiles, Vec<String>)>,
     supervisor: ActorRef<Restart>,
@@ -93,7 +98,7 @@ impl Drop for Shared {
 impl Gate {
     /// Starts the actors on the current tokio runtime.
     pub async fn start(options: Options) -> Result<Self, Fault> {
-        let Options { workspace, models, notify, rule_ids_issued, breaker_open, .. } = options;
+        let Options { workspace, models, notify, rule_ids_issued, breaker_open, host, audited } = options;
         let (actors, rule_ids_issued) = (Actors::default(), Arc::new(AtomicU64::new(rule_ids_issued)));
         let supervisor = Supervisor {
             actors: actors.clone(),
@@ -115,6 +120,8 @@ impl Gate {
             calls_in_review: AtomicUsize::new(0),
             switches_shown: Mutex::default(),
             prompt: tokio::sync::Mutex::default(),
+            audited_as: audited.then_some(host),
+            audit_fails: AtomicBool::new(false),
             config: Mutex::new((ConfigFiles::new(workspace), Vec::new())),
         })))
     }

@@ -5,6 +5,7 @@
 
 mod actors;
 mod asking;
+mod audit;
 mod batch;
 mod config;
 mod conversation;
@@ -19,10 +20,13 @@ mod process;
 mod rules;
 pub mod stored_breaker;
 mod supervisor;
+#[doc(hidden)]
+pub mod trial;
 
 #[cfg(feature = "faults")]
 pub use actors::Component;
 pub use asking::{Answer, Approver, Asking, Situation};
+pub use audit::{AuditLog, Record, Records};
 pub use batch::Batch;
 pub use config::{Config, ConfigFiles, FileScope, config_schema, state_folder};
 pub use gate::{Fault, Gate, Options};

@@ -27,6 +27,13 @@ pub async fn read_line(input: &mut (impl AsyncBufRead + Unpin), limit: usize) ->
     }
 }
 
+/// All of the input, or `None` if it is over `limit` bytes.
+pub async fn read_all(input: &mut (impl AsyncBufRead + Unpin), limit: usize) -> io::Result<Option<Vec<u8>>> {
+    let mut bytes = Vec::new();
+    input.take(limit as u64 + 1).read_to_end(&mut bytes).await?;
+    Ok((bytes.len() <= limit).then_some(bytes))
+}
+
 #[tokio::test]
 async fn a_long_line_is_skipped_whole() {
     let mut input = &b"1234\n1234567890123\n\nend"[..];

@@ -1,5 +1,7 @@
 //! What the gate tells the person. None of it is for the agent.
 
+use interlock_types::text::one_line;
+
 use crate::Channel;
 
 /// Something for the host to show.
@@ -21,6 +23,21 @@ pub enum Notice {
     RulesLost,
     /// Something needs the person's attention, such as a new mistake in a config file.
     Warning(String),
+}
+
+impl Notice {
+    /// What to warn the person of, if anything.
+    pub fn warning(&self) -> Option<String> {
+        match self {
+            Self::Reviewing(_) => None,
+            Self::Switched { from, cause, to } => Some(one_line(&format!(
+                "the {} reviewer {} failed ({cause}), so {to} answered.",
+                from.rank, from.model
+            ))),
+            Self::RulesLost => Some("the rule store restarted, so its session rules are gone.".to_owned()),
+            Self::Warning(text) => Some(text.clone()),
+        }
+    }
 }
 
 pub(crate) type Notify = std::sync::Arc<dyn Fn(Notice) + Send + Sync>;

@@ -3,7 +3,7 @@
 export const PROTOCOL: number = 1;
 export const MAX_LINE_BYTES: number = 16777216;
 export const INPUT_ENTRY: string = "interlock-input";
-export const SUBCOMMANDS: [string, string][] = [["status","Reviewer channels, settings and warnings"],["init","Write a config file"],["rules","Review scopes and risk actions"],["session-rules","List, add, edit or remove session rules"],["allow-once","Let one blocked call pass once"],["bypass","Switch the gate off for now"],["enable","Switch the gate on again"]];
+export const SUBCOMMANDS: [string, string][] = [["status","Reviewer channels, settings and warnings"],["init","Write a config file"],["rules","Review scopes and risk actions"],["session-rules","List, add, edit or remove session rules"],["log","Recent decisions in this folder"],["allow-once","Let one blocked call pass once"],["bypass","Switch the gate off for now"],["enable","Switch the gate on again"]];
 export const COMMAND_NAMES: string[] = ["interlock","ai-approval","approval-guardian"];
 
 export type ToGate = { "type": "hello", start: Start, state: State, } | { "type": "entry", entry: unknown, } | { "type": "branch_changed" } | { "type": "message", calls: Array<Call>, state: State, } | { "type": "tool_call", id: number, call: Call, parent: string | null, state: State, } | { "type": "not_run", call: string, } | { "type": "turn_end" } | { "type": "settled" } | { "type": "aborted" } | { "type": "input", source: string, } | { "type": "command", id: number, text: string, state: State, } | { "type": "answer", id: number, value: unknown, error: string | null, } | { "type": "ping" };

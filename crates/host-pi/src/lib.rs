@@ -1,6 +1,6 @@
 //! Connects the Pi coding agent to the gate.
 //!
-//! The TypeScript in `extension/` starts the `interlock` binary and forwards Pi's events to [`serve`]. Their protocol
+//! The TypeScript in `extension/` starts the `interlock` binary and forwards Pi's events to it. Their protocol
 //! is private: both ends ship together. [`PiTools`] describes calls in Pi's shape to the gate.
 
 mod approval;
@@ -12,6 +12,7 @@ mod greeting;
 mod link;
 mod models;
 mod paths;
+mod recording;
 mod screen;
 mod serve;
 mod session;
@@ -19,5 +20,7 @@ mod tools;
 mod transcript;
 mod wire;
 
+pub use recording::session_entries;
+#[doc(hidden)]
 pub use serve::serve;
 pub use tools::PiTools;

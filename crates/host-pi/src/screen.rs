@@ -57,16 +57,11 @@ impl Screen {
     }
 
     pub(crate) fn show_notice(&self, notice: Notice) {
-        let warning = match notice {
-            Notice::Reviewing(count) => return self.update_footer(|shown| shown.reviewing = count),
-            Notice::Switched { from, cause, to } => {
-                one_line(&format!("the {} reviewer {} failed ({cause}), so {to} answered.", from.rank, from.model))
-            }
-            Notice::RulesLost => "the rule store restarted, so its session rules are gone.".to_owned(),
-            Notice::Warning(text) => text,
-            _ => return,
-        };
-        self.notify(Level::Warning, &format!("Interlock: {warning}"));
+        if let Notice::Reviewing(count) = notice {
+            self.update_footer(|shown| shown.reviewing = count);
+        } else if let Some(warning) = notice.warning() {
+            self.notify(Level::Warning, &format!("Interlock: {warning}"));
+        }
     }
 
     pub(crate) fn show_outcome(&self, outcome: &Outcome) {

@@ -47,6 +47,7 @@ impl Session {
         let shown = screen.clone();
         options.notify = Arc::new(move |notice| shown.show_notice(notice));
         options.rule_ids_issued = memo.rule_ids_issued;
+        options.host = "pi".to_owned();
         let session = Arc::new(Self {
             gate: Gate::start(options).await.map_err(io::Error::other)?,
             transcript: Mutex::new(Transcript::new(start.is_subagent)),

@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use interlock_xtask::toolchain::Toolchain;
 use interlock_xtask::{cargo, root};
 
@@ -18,6 +18,8 @@ fn node_tool(toolchain: &Toolchain, script: &str, arguments: &[&str]) -> Command
 
 pub(crate) fn run() -> Result<()> {
     let toolchain = Toolchain::get()?;
+    let mut docs = cargo("doc --locked --workspace --no-deps --lib");
+    docs.env("RUSTDOCFLAGS", "-D warnings");
     let steps = [
         ("rustfmt", cargo("fmt --all --check")),
         ("biome", node_tool(&toolchain, "@biomejs/biome/bin/biome", &["ci", "--error-on-warnings"])),
@@ -28,12 +30,16 @@ pub(crate) fn run() -> Result<()> {
             "clippy, without actors",
             cargo(&format!("clippy --locked --no-default-features {PLAIN_CORES} -- -D warnings")),
         ),
+        ("rustdoc", docs),
         ("tests", cargo("test --locked --workspace --no-fail-fast")),
     ];
     for (name, mut step) in steps {
         eprintln!("==> {name}");
         interlock_xtask::run(&mut step)?;
     }
+    eprintln!("==> the example without tokio");
+    let tree = cargo("tree --locked --package interlock-without-tokio").output()?;
+    ensure!(tree.status.success() && !String::from_utf8(tree.stdout)?.contains("tokio v1"), "it depends on tokio");
     Ok(())
 }
 

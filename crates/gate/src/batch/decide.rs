@@ -162,6 +162,7 @@ impl Inner {
         }
         outcome.abort_run = self.count_if_adverse(state, outcome).await;
         locked(&self.gate.0.passes).note(outcome);
+        self.gate.audit(outcome, &self.situation);
         tracing::info!(tool = ?outcome.call.tool, action = %outcome.decision.action(), waited = ?outcome.waited, "call decided");
     }
 }

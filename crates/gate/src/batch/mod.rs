@@ -11,6 +11,7 @@ use interlock_types::{Findings, ToolCall};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use self::review::Ticket;
+pub(crate) use self::review::levels_sure_to_run;
 use crate::{Config, Fault, Gate, Outcome, Situation, locked};
 
 /// An open batch. Dropping it cancels its reviews and prompts.

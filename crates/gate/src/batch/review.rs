@@ -111,18 +111,29 @@ fn brief_of(state: &State, indexes: &[usize], config: &Config) -> Result<Brief, 
         blocked: slot.blocked,
         private: slot.findings.as_ref().is_some_and(|findings| findings.private.is_some()),
     }));
-    brief.brief_at = RiskLevel::ALL.to_vec();
-    for subject in &brief.subjects {
-        let sure = interlock_policy::levels_sure_to_run(&subject.findings, &config.settings);
-        let is_cut = subject.input_is_cut();
-        brief.brief_at.retain(|level| sure.contains(level) && !is_cut);
-    }
+    brief.brief_at = levels_sure_to_run(&brief);
     brief.guard = Some(Arc::new(ClassifierGuard(config.classifier.clone())));
     Ok(brief)
 }
 
+/// The levels at which every call of the brief runs unasked.
+pub(crate) fn levels_sure_to_run(brief: &Brief) -> Vec<RiskLevel> {
+    let mut levels = RiskLevel::ALL.to_vec();
+    for subject in &brief.subjects {
+        let sure = interlock_policy::levels_sure_to_run(&subject.findings, &brief.settings);
+        let is_cut = subject.input_is_cut();
+        levels.retain(|level| sure.contains(level) && !is_cut);
+    }
+    levels
+}
+
 impl Gate {
-    async fn review(self, brief: Arc<Brief>, channels: Vec<Channel>, cancel: CancellationToken) -> Assessments {
+    pub(crate) async fn review(
+        self,
+        brief: Arc<Brief>,
+        channels: Vec<Channel>,
+        cancel: CancellationToken,
+    ) -> Assessments {
         let count = brief.subjects.len();
         (self.0.notify)(Notice::Reviewing(self.0.calls_in_review.fetch_add(count, Ordering::SeqCst) + count));
         // Every channel's deadline, and room to spare. Only a stuck actor takes longer.

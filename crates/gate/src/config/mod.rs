@@ -9,9 +9,11 @@ use std::sync::Arc;
 
 use camino::Utf8PathBuf;
 use interlock_classifier::Classifier;
-use interlock_policy::{Layer, Standing, merge};
+use interlock_policy::{Case, Layer, Standing, decide, merge, needs_assessment};
+use interlock_reviewer::HttpModels;
+use interlock_types::model::ModelId;
 use interlock_types::text::visible;
-use interlock_types::{Findings, Profile, Settings, ToolCall, Workspace};
+use interlock_types::{Decision, Findings, Profile, Settings, ToolCall, Workspace};
 
 use self::file::ConfigFile;
 pub use self::init::FileScope;
@@ -52,6 +54,19 @@ impl Config {
     /// The same, with facts if the call needs review. Gathering them may start git, and takes up to 200 ms.
     pub fn investigate(&self, call: &ToolCall) -> Findings {
         self.classifier.investigate::<ToolCall>(call, &[])
+    }
+
+    /// What policy does with a call whose findings leave nothing for a model to say, if someone can be asked.
+    pub fn decide_without_model(&self, findings: &Findings) -> Option<Decision> {
+        let mut case = Case::new(findings.clone());
+        case.can_ask = true;
+        (!needs_assessment(findings, &self.settings)).then(|| decide(&case, &self.settings))
+    }
+
+    /// Why this model can't be reached over HTTP, as far as can be told with no request.
+    pub fn obstacle_over_http(&self, model: &ModelId) -> Option<String> {
+        let provider = self.settings.providers.get(&model.provider);
+        HttpModels::new(&self.workspace().variables).check(model, provider).err().map(|error| error.message)
     }
 
     /// The settings in force, by their keys in `interlock.json`.

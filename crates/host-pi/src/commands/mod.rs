@@ -2,6 +2,7 @@
 
 mod bypass;
 mod init;
+mod log;
 mod matrix;
 mod session_rules;
 mod status;
@@ -19,6 +20,7 @@ pub(crate) const SUBCOMMANDS: &[(&str, &str)] = &[
     ("init", "Write a config file"),
     ("rules", "Review scopes and risk actions"),
     ("session-rules", "List, add, edit or remove session rules"),
+    ("log", "Recent decisions in this folder"),
     ("allow-once", "Let one blocked call pass once"),
     ("bypass", "Switch the gate off for now"),
     ("enable", "Switch the gate on again"),
@@ -34,6 +36,7 @@ impl Session {
             "init" => self.init(&self.gate.config(&self.situation(state))).await,
             "rules" => Ok(matrix::matrix(&self.gate.config(&self.situation(state)).settings)),
             "session-rules" => self.manage_rules().await,
+            "log" => log::recent(self.gate.config(&self.situation(state))).await,
             "allow-once" => self.allow_once().await,
             "bypass" => self.set_bypass(true).await,
             "enable" => self.set_bypass(false).await,

@@ -1,0 +1,164 @@
+//! One line of the log.
+
+use interlock_reviewer::{mask, mask_value};
+use interlock_types::model::Usage;
+use interlock_types::text::{shorten, visible};
+use interlock_types::{Basis, Decision, DenyCause, Route, ToolCall, Workspace};
+use serde::{Deserialize, Serialize};
+
+use crate::Outcome;
+
+const VERSION: u32 = 1;
+const SUBJECT_CHARS: usize = 2_000;
+
+/// One decision. Its words are plain strings, so that a line from any release can be read.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Record {
+    /// The format's version.
+    pub v: u32,
+    /// When, in RFC 3339.
+    pub time: String,
+    /// `pi`, `claude-code`, `check` and so on.
+    pub host: String,
+    /// Where the agent worked.
+    pub cwd: String,
+    /// The tool's name.
+    pub tool: String,
+    /// The command, the path or else the input, masked and shortened. Never a file's content.
+    pub subject: String,
+    /// `allow`, `ask` or `deny`.
+    pub decision: String,
+    /// `scope`, `proof`, `trust`, `floor`, `model`, `rule`, `person`, `breaker`, `failure` or `cancel`.
+    pub by: String,
+    /// The kind of cause for a denial.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cause: Option<String>,
+    /// The level that policy acted on.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub risk: Option<String>,
+    /// The id of the session rule that lowered it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub rule: Option<String>,
+    /// `named` or `in_reach`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub private: Option<String>,
+    /// The model that assessed it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub model: Option<String>,
+    /// The model's rationale, the failure, or what the classifier found.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// The commands in it that are not known to be read-only.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unproven: Vec<String>,
+    /// How long it waited for the gate, without the time that the person took.
+    #[serde(default)]
+    pub waited_ms: f64,
+    /// Its share of its review's tokens and cost.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub usage: Option<Usage>,
+}
+
+fn clean(text: &str, limit: usize) -> String {
+    shorten(&mask(text), limit).into_owned()
+}
+
+fn subject(call: &ToolCall) -> String {
+    let path = ["path", "file_path"].iter().find_map(|key| call.input.get(key)?.as_str());
+    let changed = call.effects.iter().filter_map(|effect| match effect {
+        interlock_types::Effect::Write(path) | interlock_types::Effect::Edit(path) => Some(path.as_str()),
+        _ => None,
+    });
+    match (call.shell_command(), path, changed.collect::<Vec<_>>()) {
+        (Some(command), ..) => clean(&command.text, SUBJECT_CHARS),
+        (None, Some(path), _) => clean(path, SUBJECT_CHARS),
+        (None, None, changed) if !changed.is_empty() => clean(&changed.join(" "), SUBJECT_CHARS),
+        _ => clean(&mask_value(&call.input).to_string(), SUBJECT_CHARS),
+    }
+}
+
+fn decided_by(outcome: &Outcome) -> &'static str {
+    let findings = outcome.findings.as_ref();
+    match &outcome.decision {
+        Decision::Allow(grant) if grant.basis == Basis::Person => return "person",
+        Decision::Allow(grant) if grant.basis == Basis::Scope => return "scope",
+        Decision::Deny(denial) => match denial.cause {
+            DenyCause::Declined => return "person",
+            DenyCause::Breaker => return "breaker",
+            DenyCause::Cancelled => return "cancel",
+            DenyCause::Fault => return "failure",
+            _ => {}
+        },
+        _ => {}
+    }
+    match findings.map(|findings| findings.route) {
+        _ if findings.is_some_and(|findings| findings.floor.is_some()) => "floor",
+        Some(Route::Proven) => "proof",
+        Some(Route::Trusted) => "trust",
+        _ if outcome.decision.rating().is_some_and(|rating| rating.lowered.is_some()) => "rule",
+        _ if outcome.assessed().is_some() => "model",
+        _ => "failure",
+    }
+}
+
+impl Record {
+    /// The record of an outcome, as of now.
+    pub fn new(outcome: &Outcome, host: &str, workspace: &Workspace) -> Self {
+        let (findings, rating, assessed) = (outcome.findings.as_ref(), outcome.decision.rating(), outcome.assessed());
+        let denial = if let Decision::Deny(denial) = &outcome.decision { Some(denial) } else { None };
+        let reason = match &outcome.review {
+            _ if denial.is_some_and(|denial| denial.cause == DenyCause::Fault) => {
+                denial.map(|denial| denial.message.clone())
+            }
+            Some(Ok(assessed)) => assessed.assessment.rationale.clone(),
+            Some(Err(failure)) => Some(failure.cause.clone()),
+            None => {
+                findings.filter(|findings| findings.route == Route::Review).map(|findings| findings.reasons.join("; "))
+            }
+        };
+        let parts = findings.into_iter().flat_map(|findings| &findings.parts);
+        let unproven = parts.filter(|part| part.reason.ends_with("is not known to be read-only"));
+        Self {
+            v: VERSION,
+            time: format!("{:.3}", jiff::Timestamp::now()),
+            host: host.to_owned(),
+            cwd: workspace.cwd.to_string(),
+            tool: clean(&outcome.call.tool, 200),
+            subject: subject(&outcome.call),
+            decision: outcome.decision.action().to_string(),
+            by: decided_by(outcome).to_owned(),
+            cause: denial.and_then(|denial| Some(serde_json::json!(denial.cause).as_str()?.to_owned())),
+            risk: rating.map(|rating| rating.level.to_string()),
+            rule: rating.and_then(|rating| Some(rating.lowered.as_ref()?.0.id.clone())),
+            private: findings.and_then(|findings| findings.private).map(|privacy| privacy.to_string()),
+            model: assessed.map(|assessed| assessed.model.to_string()),
+            reason: reason.map(|reason| clean(&reason, 500)),
+            // A part is already shortened, which may have left half of a credential that the mask would miss.
+            unproven: unproven.take(8).map(|part| clean(&part.text, 60)).collect(),
+            waited_ms: outcome.waited.as_micros() as f64 / 1000.0,
+            usage: assessed.map(|assessed| assessed.usage),
+        }
+    }
+
+    /// What a record would hold as this call's subject.
+    #[doc(hidden)]
+    pub fn subject_of(call: &ToolCall) -> String {
+        subject(call)
+    }
+
+    /// How long ago it was, if its time can be read.
+    pub fn age(&self) -> Option<std::time::Duration> {
+        Some(jiff::Timestamp::now().duration_since(self.time.parse().ok()?).try_into().unwrap_or_default())
+    }
+
+    /// One safe line for a person, in local time, with about `width` characters of the subject.
+    pub fn line(&self, width: usize) -> String {
+        let local =
+            |time: jiff::Timestamp| time.to_zoned(jiff::tz::TimeZone::system()).strftime("%m-%d %H:%M:%S").to_string();
+        let time = self.time.parse().map_or_else(|_| self.time.clone(), local);
+        let risk = self.risk.as_deref().unwrap_or("-");
+        let subject = shorten(&self.subject, width);
+        visible(&format!("{time} {:5} {:7} {risk:9} {} {subject}", self.decision, self.by, self.tool)).into_owned()
+    }
+}
