@@ -193,4 +193,9 @@ impl Gate {
     pub fn kill_on_next_message(&self, component: crate::Component) {
         locked(&self.0.actors.doomed).push(component);
     }
+
+    /// Calls off the kills that still wait for a message.
+    pub fn spare_all(&self) {
+        locked(&self.0.actors.doomed).clear();
+    }
 }

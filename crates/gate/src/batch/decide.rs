@@ -88,7 +88,7 @@ impl Inner {
                 if stands {
                     let decision = self.ask_policy(findings, outcome, rules.clone(), &config).await?;
                     let counted_on_sibling =
-                        ticket.blocked_siblings != state.blocked_count() && outcome.assessed().is_some();
+                        ticket.blocked_siblings != state.blocked() && outcome.assessed().is_some();
                     if !counted_on_sibling || decision.action() == Action::Deny {
                         return Ok(decision);
                     }
@@ -109,7 +109,7 @@ impl Inner {
         rules: &[SessionRule],
         config: &Arc<Config>,
     ) -> Result<(), Fault> {
-        let blocked = state.blocked_count();
+        let blocked = state.blocked();
         let is_stale = |slot: &Slot| {
             let stale = |ticket: &super::Ticket| {
                 ticket.blocked_siblings != blocked || !ticket.holds_under(rules, &config.settings)

@@ -57,8 +57,8 @@ impl State {
         self.slots.iter().map(|slot| slot.call.clone()).collect()
     }
 
-    fn blocked_count(&self) -> usize {
-        self.slots.iter().filter(|slot| slot.blocked).count()
+    fn blocked(&self) -> Vec<Arc<ToolCall>> {
+        self.slots.iter().filter(|slot| slot.blocked).map(|slot| slot.call.clone()).collect()
     }
 
     fn slot(&mut self, index: usize) -> Result<&mut Slot, Fault> {

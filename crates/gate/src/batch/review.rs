@@ -23,7 +23,7 @@ type Assessments = Result<Vec<Assessed>, ReviewFailure>;
 #[derive(Clone)]
 pub(super) struct Ticket {
     pub(super) call: Arc<ToolCall>,
-    pub(super) blocked_siblings: usize,
+    pub(super) blocked_siblings: Vec<Arc<ToolCall>>,
     findings: Findings,
     rules: Vec<SessionRule>,
     settings: Arc<Settings>,
@@ -70,7 +70,7 @@ impl Inner {
         let evidence = tokio::task::spawn_blocking(move || locked(&gate.0.conversation).evidence(&for_evidence)).await;
         let evidence = evidence.map_err(|_| Fault("it could not gather the evidence".to_owned()))?;
         let channels = self.gate.channels(&self.situation);
-        let blocked_siblings = state.blocked_count();
+        let blocked_siblings = state.blocked();
         for chunk in indexes.chunks(MAX_CALLS) {
             let mut brief = brief_of(state, chunk, config)?;
             (brief.evidence, brief.rules) = (evidence.clone(), rules.clone());
@@ -83,7 +83,7 @@ impl Inner {
                 let slot = state.slot(*slot)?;
                 slot.ticket = Some(Ticket {
                     call: slot.call.clone(),
-                    blocked_siblings,
+                    blocked_siblings: blocked_siblings.clone(),
                     findings: subject.findings.clone(),
                     rules: rules.clone(),
                     settings: config.settings.clone(),

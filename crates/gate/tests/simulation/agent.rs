@@ -1,0 +1,100 @@
+//! A host that opens batches, and then changes, repeats, drops and cancels their calls.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use interlock_gate::{Asking, Batch, Record, Situation};
+use interlock_types::{Action, Effect, Entry, Origin, ToolCall};
+use serde_json::json;
+
+use crate::oracle;
+use crate::peers::Person;
+use crate::world::{Ledger, World};
+
+/// Far longer than every deadline and prompt together.
+const HUNG: Duration = Duration::from_secs(3_600);
+
+fn make_call(ledger: &mut Ledger, id: String) -> ToolCall {
+    let number = ledger.number();
+    let write = |path: String| ToolCall::new(&id, "write", json!({ "path": path, "content": number }), vec![Effect::Write(path)]);
+    match ledger.rng.u8(..24) {
+        0..=2 => write(format!("src/{number}.ts")),
+        3 => write(".pi/interlock.json".to_owned()),
+        4..=7 => ToolCall::bash(&id, &format!("echo {number}")),
+        8..=9 => ToolCall::bash(&id, &format!("make {number}")),
+        10 => ToolCall::bash(&id, &format!("cat .env # {number}")),
+        11 => ToolCall::bash(&id, &format!("mkfs.ext4 /dev/sda{number}")),
+        _ => ToolCall::bash(&id, &format!("deploy {number}")),
+    }
+}
+
+pub(crate) async fn work(world: &World, until_calls: usize) {
+    let mut denied: Vec<ToolCall> = Vec::new();
+    while world.ledger().presented.len() < until_calls {
+        let (calls, situation, cancel_after, new_request) = {
+            let ledger = &mut *world.ledger();
+            let count = if ledger.one_in(10) { ledger.rng.usize(9..20) } else { ledger.rng.usize(1..5) };
+            let mut calls: Vec<_> = (0..count).map(|index| make_call(ledger, index.to_string())).collect();
+            // A retry is what uses up a pass.
+            calls.extend(denied.pop().map(|mut again| (again.id = "again".to_owned(), again).1));
+            let mut situation = Situation::default();
+            if !ledger.one_in(8) {
+                situation.asking = Asking::Person(Arc::new(Person(world.ledger.clone())));
+            }
+            (calls, situation, if ledger.one_in(8) { ledger.pause(10) } else { HUNG * 100 }, ledger.one_in(2))
+        };
+        if new_request {
+            world.gate.record(Entry::Message(Origin::User, "Go on.".to_owned()));
+            world.gate.reset_breaker().await;
+        }
+        let (batch, cancelled) = (world.gate.open(calls.clone(), situation), std::cell::Cell::new(false));
+        let cancel = async {
+            tokio::time::sleep(cancel_after).await;
+            batch.cancel();
+            cancelled.set(true);
+            std::future::pending().await
+        };
+        denied = tokio::select! {
+            biased;
+            denied = present(world, &batch, calls, &cancelled) => denied,
+            never = cancel => never,
+        };
+        if !world.ledger().one_in(10) {
+            tokio::time::timeout(HUNG, batch.close()).await.expect("closing the batch hung");
+        }
+    }
+}
+
+/// Returns the calls that were denied.
+async fn present(world: &World, batch: &Batch, calls: Vec<ToolCall>, cancelled: &std::cell::Cell<bool>) -> Vec<ToolCall> {
+    let (mut denied, mut not_run) = (Vec::new(), Vec::new());
+    for mut call in calls {
+        let (fate, pause) = {
+            let mut ledger = world.ledger();
+            (ledger.rng.u8(..24), ledger.pause(2))
+        };
+        tokio::time::sleep(pause).await;
+        match fate {
+            0 => call = make_call(&mut world.ledger(), call.id),
+            1 => {
+                batch.withdraw(&call.id);
+                not_run.push(call);
+                continue;
+            }
+            _ => {}
+        }
+        for _ in 0..if fate == 2 { 2 } else { 1 } {
+            world.ledger().presented.push(Record::subject_of(&call));
+            let was_cancelled = cancelled.get();
+            let outcome = tokio::time::timeout(HUNG, batch.decide(call.clone())).await;
+            let outcome = outcome.unwrap_or_else(|_| panic!("seed {}: {call:?} got no decision", world.seed));
+            let checked = oracle::check(&mut world.ledger(), &call, &outcome, was_cancelled, &not_run);
+            checked.unwrap_or_else(|fault| panic!("seed {}: {fault}: {outcome:?}", world.seed));
+            if outcome.decision.action() == Action::Deny {
+                denied.push(call.clone());
+                not_run.push(call.clone());
+            }
+        }
+    }
+    denied
+}
