@@ -7,8 +7,10 @@
 
 mod batches;
 mod commands;
+mod disk;
 mod evidence;
 mod gate_faults;
+mod interruptions;
 mod migration;
 mod other_tools;
 mod outcomes;
@@ -128,9 +130,13 @@ fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 
 /// The process id of the gate that Pi started.
 fn gate_pid(pi: &Pi) -> String {
+    gate_of(&pi.process.id().to_string())
+}
+
+fn gate_of(pi: &str) -> String {
     let mut pid = String::new();
     eventually("the gate starts", || {
-        let found = Command::new("pgrep").args(["-P", &pi.process.id().to_string(), "-f", "host-pi"]).output().unwrap();
+        let found = Command::new("pgrep").args(["-P", pi, "-f", "host-pi"]).output().unwrap();
         pid = String::from_utf8(found.stdout).unwrap().trim().to_owned();
         !pid.is_empty()
     });
@@ -139,4 +145,10 @@ fn gate_pid(pi: &Pi) -> String {
 
 fn signal(name: &str, pid: &str) {
     assert!(Command::new("kill").args([name, pid]).status().unwrap().success());
+}
+
+/// An orphan that has exited may wait long for someone to collect it.
+fn is_running(pid: &str) -> bool {
+    let state = Command::new("ps").args(["-o", "stat=", "-p", pid]).output().unwrap().stdout;
+    state.trim_ascii().first().is_some_and(|state| *state != b'Z')
 }

@@ -86,3 +86,17 @@ impl Drop for Dismiss<'_> {
         }
     }
 }
+
+#[tokio::test]
+async fn a_late_or_repeated_answer_reaches_no_other_request() {
+    use futures_util::FutureExt;
+    let (link, _outbox) = Link::new();
+    let ask = || Box::pin(link.ask::<String>(Request::IsIdle));
+    assert_eq!(ask().now_or_never(), None);
+    let (mut second, mut third) = (ask(), ask());
+    assert_eq!(((&mut second).now_or_never(), (&mut third).now_or_never()), (None, None));
+    for (id, text) in [(1, "late"), (2, "first"), (2, "repeated"), (4, "early")] {
+        link.answer(id, Ok(text.into()));
+    }
+    assert_eq!((second.now_or_never(), third.now_or_never()), (Some(Ok("first".to_owned())), None));
+}

@@ -94,9 +94,17 @@ fn list(path: &Path) -> Output {
     Ok(first_lines(names.into_iter()))
 }
 
+/// The walker would read a FIFO, or a link to `/dev/zero`, for ever.
+fn has_endless_ignore_file(folder: &Path) -> bool {
+    let is_endless = |name: &&str| folder.join(name).metadata().is_ok_and(|file| !file.is_file() && !file.is_dir());
+    [".gitignore", ".ignore", ".git/info/exclude"].iter().any(is_endless)
+}
+
 fn files<'a>(guard: &'a dyn ReadGuard, root: &Path) -> impl Iterator<Item = PathBuf> + 'a {
     let deadline = Instant::now() + WALK_TIME;
-    let walk = ignore::WalkBuilder::new(root).hidden(false).filter_entry(|entry| entry.file_name() != ".git").build();
+    let enters = |entry: &ignore::DirEntry| entry.file_name() != ".git" && !has_endless_ignore_file(entry.path());
+    let obeys = !root.ancestors().any(has_endless_ignore_file);
+    let walk = ignore::WalkBuilder::new(root).standard_filters(obeys).hidden(false).filter_entry(enters).build();
     walk.take_while(move |_| Instant::now() < deadline)
         .flatten()
         .filter(|entry| entry.file_type().is_some_and(|kind| kind.is_file()))

@@ -58,3 +58,11 @@ fn a_link_to_a_folder_above_the_search_is_followed() {
     home.link("src/home", "../..").unwrap();
     check(&gate, bash, "review", &["grep -R --include='*.txt' a src", "rg -L -g '*.txt' a src"]);
 }
+
+#[test]
+fn an_endless_ignore_file_is_not_read() {
+    let home = Home::new().unwrap();
+    home.link("src/.ignore", "/dev/zero").unwrap();
+    check(&classifier(&home), search, "review", &[".", "src", "src/secrets"]);
+    check(&classifier(&home), search, "skip", &["docs"]);
+}

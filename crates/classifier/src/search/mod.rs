@@ -1,68 +1,21 @@
 //! Works out which files a recursive search would really open.
 
-use std::path::{Path, PathBuf};
+mod walk;
+
+use std::path::Path;
+use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
 
-use ignore::overrides::OverrideBuilder;
-use ignore::{DirEntry, WalkBuilder};
 use interlock_types::Privacy;
 
+pub(crate) use self::walk::Filter;
+use self::walk::{ODD_IGNORE_FILE, is_folder, looping_link, walker};
 use crate::catalogue::PRIVATE;
 use crate::place::{Place, Target};
-use crate::resolve::{normalise, resolve};
 use crate::touch::Touch;
 
 const MAX_ENTRIES: usize = 200_000;
 const MAX_TIME: Duration = Duration::from_secs(1);
-
-/// Which files a search skips.
-#[derive(Debug, Clone, Default)]
-pub(crate) struct Filter {
-    pub(crate) skips_hidden: bool,
-    pub(crate) obeys_ignore_files: bool,
-    pub(crate) follows_links: bool,
-    /// As for `rg --glob`, rooted at `glob_root`.
-    pub(crate) globs: Vec<String>,
-    pub(crate) glob_root: PathBuf,
-    /// Names with `*`, as for `grep --include`, `--exclude` and `--exclude-dir`.
-    pub(crate) only_files: Vec<String>,
-    pub(crate) skipped_files: Vec<String>,
-    pub(crate) skipped_folders: Vec<String>,
-}
-
-impl Filter {
-    /// Ripgrep matches globs against a path as it was typed, and we walk the real one. Where those may differ, a glob
-    /// with a slash is widened to any depth if it selects, and dropped if it excludes.
-    pub(crate) fn as_spelled(&self, root: &str) -> Self {
-        let is_plain = Path::new(root).is_relative()
-            && resolve(&self.glob_root.join(root)) == normalise(&self.glob_root.join(root));
-        if is_plain && !root.contains("..") && !root.contains("//") && !root.contains("/.") {
-            return self.clone();
-        }
-        let widened = self.globs.iter().filter_map(|glob| {
-            match glob.trim_start_matches('!').trim_start_matches("**/").contains('/') {
-                true if glob.starts_with('!') => None,
-                true => Some("*".to_owned()),
-                false => Some(glob.clone()),
-            }
-        });
-        Self { globs: widened.collect(), ..self.clone() }
-    }
-
-    fn opens(&self, file: &DirEntry) -> bool {
-        (self.follows_links || !file.path_is_symlink())
-            && (self.only_files.is_empty() || is_named(&self.only_files, file))
-            && !is_named(&self.skipped_files, file)
-    }
-}
-
-fn is_named(patterns: &[String], entry: &DirEntry) -> bool {
-    patterns.iter().any(|pattern| crate::wildcard::matches(pattern, &entry.file_name().to_string_lossy()))
-}
-
-fn is_folder(entry: &DirEntry) -> bool {
-    entry.file_type().is_some_and(|kind| kind.is_dir())
-}
 
 /// The time and entries that all the searches of one call may use.
 pub(crate) struct Budget<'a> {
@@ -95,8 +48,9 @@ impl Place {
         if filter.obeys_ignore_files && (budget.ignore_files_may_change)() {
             touch.unsettle("another call of this message may change an ignore file".to_owned());
         }
-        let Ok(walk) = walker(&root.real, filter) else {
-            return touch.unsettle("the search's glob can't be understood".to_owned());
+        let (walk, met_odd_ignore_file) = match walker(&root.real, filter) {
+            Ok(started) => started,
+            Err(why) => return touch.unsettle(why.to_owned()),
         };
         let looks_at_all = filter.follows_links || self.may_hold_private(&root.real);
         // The depth of the outermost entry on the current branch whose name could start a private path.
@@ -124,6 +78,9 @@ impl Place {
             if let Some(why) = self.private_in_reach(entry.path(), root, filter) {
                 return touch.expose(Privacy::InReach, format!("the search reaches {why}"));
             }
+        }
+        if met_odd_ignore_file.load(Ordering::Relaxed) {
+            touch.unsettle(ODD_IGNORE_FILE.to_owned());
         }
     }
 
@@ -154,38 +111,4 @@ impl Place {
         let target = self.target(file);
         target.names().find_map(|name| exposed(name, target.in_project))
     }
-}
-
-fn looping_link(error: &ignore::Error) -> Option<&Path> {
-    match error {
-        ignore::Error::Loop { child, .. } => Some(child),
-        ignore::Error::WithDepth { err, .. } | ignore::Error::WithPath { err, .. } => looping_link(err),
-        _ => None,
-    }
-}
-
-fn walker(root: &Path, filter: &Filter) -> Result<ignore::Walk, ignore::Error> {
-    let mut walk = WalkBuilder::new(root);
-    walk.standard_filters(filter.obeys_ignore_files).hidden(filter.skips_hidden).follow_links(filter.follows_links);
-    if filter.obeys_ignore_files {
-        walk.add_custom_ignore_filename(".rgignore").current_dir(&filter.glob_root);
-    }
-    if !filter.globs.is_empty() {
-        let mut overrides = OverrideBuilder::new(&filter.glob_root);
-        for glob in &filter.globs {
-            overrides.add(glob)?;
-        }
-        walk.overrides(overrides.build()?);
-    }
-    let skipped = filter.skipped_folders.clone();
-    Ok(walk
-        .filter_entry(move |entry| !(is_folder(entry) && (is_git_history(entry) || is_named(&skipped, entry))))
-        .build())
-}
-
-/// These hold compressed objects and branch names, which may look private and are not.
-fn is_git_history(entry: &DirEntry) -> bool {
-    let name = entry.file_name();
-    (name == "objects" || name == "refs" || name == "logs")
-        && entry.path().parent().is_some_and(|git| git.ends_with(".git"))
 }
