@@ -24,7 +24,7 @@ pub(crate) fn run() -> Result<()> {
         ("rustfmt", cargo("fmt --all --check")),
         ("biome", node_tool(&toolchain, "@biomejs/biome/bin/biome", &["ci", "--error-on-warnings"])),
         ("tsc", node_tool(&toolchain, "typescript/bin/tsc", &["--project", "."])),
-        ("clippy", cargo("clippy --locked --workspace --all-targets -- -D warnings")),
+        ("clippy", cargo("clippy --locked --workspace --all-targets --features interlock-fuzz/targets -- -D warnings")),
         ("clippy, as released", cargo("clippy --locked -p interlock-cli -- -D warnings")),
         (
             "clippy, without actors",
