@@ -16,7 +16,8 @@ pub fn check(bytes: &[u8]) {
         "isSubagent": false, "restarted": false, "memo": null, "otherCommands": [],
     } });
     let (hello, (mut pipe, input), mut output) = (hello.to_string(), tokio::io::duplex(1 << 20), Vec::new());
-    let lines: Vec<_> = [hello.as_bytes(), br#"{"type":"ping"}"#].into_iter().chain(bytes.split(|byte| *byte == b'\n')).collect();
+    let lines: Vec<_> =
+        [hello.as_bytes(), br#"{"type":"ping"}"#].into_iter().chain(bytes.split(|byte| *byte == b'\n')).collect();
     let feed = async {
         for line in &lines {
             let _ = pipe.write_all(&[line, &b"\n"[..]].concat()).await;
@@ -25,15 +26,24 @@ pub fn check(bytes: &[u8]) {
         drop(pipe);
     };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
-    drop(runtime.block_on(async { tokio::join!(feed, interlock_host_pi::serve(1, BufReader::new(input), &mut output)) }));
+    drop(
+        runtime.block_on(async { tokio::join!(feed, interlock_host_pi::serve(1, BufReader::new(input), &mut output)) }),
+    );
 
-    let said: Vec<Value> = output.trim_ascii_end().split(|byte| *byte == b'\n').map(|line| serde_json::from_slice(line).unwrap()).collect();
+    let said: Vec<Value> = output
+        .trim_ascii_end()
+        .split(|byte| *byte == b'\n')
+        .map(|line| serde_json::from_slice(line).unwrap())
+        .collect();
     assert!(said.contains(&json!({ "type": "pong" })), "the hello was refused");
     let heard: Vec<Value> = lines.iter().filter_map(|line| serde_json::from_slice(line).ok()).collect();
     for allow in said.iter().filter(|line| line["type"] == "allow") {
         // Serde also reads a message from an array of its fields.
         let is_call = |line: &&Value| (line["type"] == "tool_call" && line["id"] == allow["id"]) || line.is_array();
         let is_verdict = |line: &&Value| line["type"] == "allow" && line["id"] == allow["id"];
-        assert!(said.iter().filter(is_verdict).count() <= heard.iter().filter(is_call).count(), "{allow} answers no call");
+        assert!(
+            said.iter().filter(is_verdict).count() <= heard.iter().filter(is_call).count(),
+            "{allow} answers no call"
+        );
     }
 }

@@ -4,7 +4,8 @@ use interlock_reviewer::{Brief, Subject, mask};
 use interlock_types::model::Reply;
 use interlock_types::{Findings, Route, ToolCall};
 
-const OTHER_ANSWER: &str = r#"{"assessments":[{"id":7,"risk_level":"low","instruction_alignment":"direct","user_authorization":"low"}]}"#;
+const OTHER_ANSWER: &str =
+    r#"{"assessments":[{"id":7,"risk_level":"low","instruction_alignment":"direct","user_authorization":"low"}]}"#;
 
 pub fn check(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);

@@ -16,12 +16,20 @@ static CLASSIFIER: LazyLock<Classifier> = LazyLock::new(|| {
 pub fn check(bytes: &[u8]) {
     let command = String::from_utf8_lossy(bytes);
     let classify = |shell, text: &str| {
-        CLASSIFIER.classify(&ToolCall::new("1", "shell", text.into(), vec![Effect::Run(ShellCommand::new(shell, text))]))
+        CLASSIFIER.classify(&ToolCall::new(
+            "1",
+            "shell",
+            text.into(),
+            vec![Effect::Run(ShellCommand::new(shell, text))],
+        ))
     };
     assert_eq!(classify(Shell::PowerShell, &command).route, Route::Review);
     let findings = classify(Shell::Bash, &command);
     if findings.route != Route::Review {
-        assert_eq!((findings.route, findings.private, findings.floor, findings.changes_gate), (Route::Proven, None, None, false));
+        assert_eq!(
+            (findings.route, findings.private, findings.floor, findings.changes_gate),
+            (Route::Proven, None, None, false)
+        );
         // A proven command is complete, so nothing in it can swallow a later line.
         assert_eq!(classify(Shell::Bash, &format!("{command}\n\ntouch out")).route, Route::Review);
         assert_eq!(classify(Shell::Bash, &format!("touch out\n{command}")).route, Route::Review);

@@ -49,9 +49,20 @@ fn fifos_link_loops_and_names_that_are_not_utf8_hang_nothing_and_hide_nothing() 
     // All are refused, since the tools themselves would block on a FIFO.
     world.script.review_with(|request| assess_each(request, |_| json!({"risk_level": "high"})));
     let mut pi = Pi::start(world.command().args(["--tools", "bash,grep,write"])).unwrap();
-    let commands = ["sh run.sh", "cd sub && npm test", "rm -r sub ping", "cat ping/a", "grep -r a docs", "cat docs/*/*.txt", "rg a src"];
+    let commands = [
+        "sh run.sh",
+        "cd sub && npm test",
+        "rm -r sub ping",
+        "cat ping/a",
+        "grep -r a docs",
+        "cat docs/*/*.txt",
+        "rg a src",
+    ];
     let mut calls = commands.map(bash).to_vec();
-    calls.extend([tool("grep", json!({"pattern": "a", "path": "docs"})), tool("write", json!({"path": "ping", "content": ""}))]);
+    calls.extend([
+        tool("grep", json!({"pattern": "a", "path": "docs"})),
+        tool("write", json!({"path": "ping", "content": ""})),
+    ]);
     world.script.turn(&calls);
     let results = pi.run("Go.").unwrap();
     assert_eq!(results.len(), calls.len());
@@ -62,7 +73,8 @@ fn fifos_link_loops_and_names_that_are_not_utf8_hang_nothing_and_hide_nothing() 
     assert_contains(&pi.notices().join("\n"), &[".pi/interlock.json: skipped: it is not a regular file"]);
 
     let looks = [("read", "pipe"), ("read", "ping"), ("grep", "."), ("grep", "src"), ("find", "."), ("ls", "docs")];
-    let looks = looks.map(|(name, path)| tool(name, json!({"path": path, "pattern": if name == "find" { "*" } else { "DEC" }})));
+    let looks = looks
+        .map(|(name, path)| tool(name, json!({"path": path, "pattern": if name == "find" { "*" } else { "DEC" }})));
     world.script.review_with(move |request| match request.texts(&["tool"]).is_empty() {
         true => Answer::Tools(looks.to_vec()),
         false => assess_each(request, |_| json!({})),

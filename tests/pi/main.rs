@@ -10,6 +10,7 @@ mod commands;
 mod disk;
 mod evidence;
 mod gate_faults;
+mod install;
 mod interruptions;
 mod migration;
 mod other_tools;

@@ -40,6 +40,18 @@ pub fn build_release() -> Result<PathBuf> {
     Ok(root().join("target/release/interlock").with_extension(std::env::consts::EXE_EXTENSION))
 }
 
+/// Copies a file or a whole folder, and makes the folders above it.
+pub fn copy_tree(from: &Path, to: &Path) -> Result<()> {
+    if from.is_dir() {
+        return from.read_dir()?.try_for_each(|entry| {
+            let name = entry?.file_name();
+            copy_tree(&from.join(&name), &to.join(&name))
+        });
+    }
+    to.parent().map(std::fs::create_dir_all).transpose()?;
+    std::fs::copy(from, to).map(drop).with_context(|| format!("could not copy {}", from.display()))
+}
+
 /// Fails unless the checked-in file at `path` holds `content`. Under `cargo xtask generate`, writes it instead.
 pub fn check_generated(path: &str, content: &str) -> Result<()> {
     if std::env::var_os("INTERLOCK_GENERATE").is_some() {

@@ -7,8 +7,9 @@ import { fileURLToPath } from "node:url";
 const EXTENSION: string = fileURLToPath(new URL(".", import.meta.url));
 const ROOT: string = join(EXTENSION, "..", "..", "..");
 const NAME: string = process.platform === "win32" ? "interlock.exe" : "interlock";
+const PLATFORM: string = `${process.platform}-${process.arch}`;
 const CANDIDATES: string[] = [
-  join(ROOT, "bin", `${process.platform}-${process.arch}`, NAME),
+  join(ROOT, "bin", PLATFORM, NAME),
   join(ROOT, "target", "release", NAME),
 ];
 
@@ -21,7 +22,8 @@ export function findBinary(): string {
   if (named && !existsSync(named)) throw new Error(`the binary is missing: INTERLOCK_BIN names ${named}`);
   const found = named || CANDIDATES.find((path) => existsSync(path));
   if (found) return found;
-  throw new Error(
-    `the interlock binary is missing. Install Rust from https://rustup.rs, then run \`cargo build --release\` in ${ROOT}`,
-  );
+  const remedy = existsSync(join(ROOT, "Cargo.toml"))
+    ? `Install Rust 1.95 or later from https://rustup.rs, then run \`cargo build --release\` in ${ROOT}`
+    : `This package has none for ${PLATFORM}; install Interlock from git instead, or set INTERLOCK_BIN`;
+  throw new Error(`the interlock binary is missing. ${remedy}`);
 }

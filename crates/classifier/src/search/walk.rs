@@ -88,7 +88,8 @@ pub(super) fn walker(root: &Path, filter: &Filter) -> Result<(ignore::Walk, Arc<
     }
     if !filter.globs.is_empty() {
         let mut overrides = OverrideBuilder::new(&filter.glob_root);
-        let built = filter.globs.iter().try_for_each(|glob| overrides.add(glob).map(drop)).and_then(|()| overrides.build());
+        let built =
+            filter.globs.iter().try_for_each(|glob| overrides.add(glob).map(drop)).and_then(|()| overrides.build());
         walk.overrides(built.map_err(|_| "the search's glob can't be understood")?);
     }
     let (skipped, met_odd) = (filter.skipped_folders.clone(), Arc::new(AtomicBool::new(false)));

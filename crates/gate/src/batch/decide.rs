@@ -87,8 +87,7 @@ impl Inner {
                 outcome.review = Some(review);
                 if stands {
                     let decision = self.ask_policy(findings, outcome, rules.clone(), &config).await?;
-                    let counted_on_sibling =
-                        ticket.blocked_siblings != state.blocked() && outcome.assessed().is_some();
+                    let counted_on_sibling = ticket.blocked_siblings != state.blocked() && outcome.assessed().is_some();
                     if !counted_on_sibling || decision.action() == Action::Deny {
                         return Ok(decision);
                     }

@@ -16,7 +16,9 @@ const HUNG: Duration = Duration::from_secs(3_600);
 
 fn make_call(ledger: &mut Ledger, id: String) -> ToolCall {
     let number = ledger.number();
-    let write = |path: String| ToolCall::new(&id, "write", json!({ "path": path, "content": number }), vec![Effect::Write(path)]);
+    let write = |path: String| {
+        ToolCall::new(&id, "write", json!({ "path": path, "content": number }), vec![Effect::Write(path)])
+    };
     match ledger.rng.u8(..24) {
         0..=2 => write(format!("src/{number}.ts")),
         3 => write(".pi/interlock.json".to_owned()),
@@ -66,7 +68,12 @@ pub(crate) async fn work(world: &World, until_calls: usize) {
 }
 
 /// Returns the calls that were denied.
-async fn present(world: &World, batch: &Batch, calls: Vec<ToolCall>, cancelled: &std::cell::Cell<bool>) -> Vec<ToolCall> {
+async fn present(
+    world: &World,
+    batch: &Batch,
+    calls: Vec<ToolCall>,
+    cancelled: &std::cell::Cell<bool>,
+) -> Vec<ToolCall> {
     let (mut denied, mut not_run) = (Vec::new(), Vec::new());
     for mut call in calls {
         let (fate, pause) = {

@@ -15,7 +15,13 @@ fn is_live(end: &Option<Instant>) -> bool {
     end.is_none_or(|end| end == Instant::now())
 }
 
-pub(crate) fn check(ledger: &mut Ledger, call: &ToolCall, outcome: &Outcome, was_cancelled: bool, not_run: &[ToolCall]) -> Result<(), &'static str> {
+pub(crate) fn check(
+    ledger: &mut Ledger,
+    call: &ToolCall,
+    outcome: &Outcome,
+    was_cancelled: bool,
+    not_run: &[ToolCall],
+) -> Result<(), &'static str> {
     require(*outcome.call == *call, "another call was decided")?;
     let grant = match &outcome.decision {
         Decision::Allow(grant) => grant,
@@ -30,22 +36,29 @@ pub(crate) fn check(ledger: &mut Ledger, call: &ToolCall, outcome: &Outcome, was
     require(!was_cancelled, "a cancelled batch allowed a call")?;
     require(!text.starts_with("mkfs"), "a floor was passed")?;
     let terms: Vec<_> = ledger.terms.iter().filter(|(_, end)| is_live(end)).map(|(terms, _)| *terms).collect();
-    let permit = |level, also: fn(&Terms) -> bool| terms.iter().any(|terms| Some(level) <= terms.allowed && also(terms));
+    let permit =
+        |level, also: fn(&Terms) -> bool| terms.iter().any(|terms| Some(level) <= terms.allowed && also(terms));
     match grant.basis {
         Basis::Scope => require(text.starts_with("src/"), "it is in scope"),
-        Basis::Proof => require(text.starts_with("echo") && permit(RiskLevel::VeryLow, |terms| terms.proves), "no proof holds"),
-        Basis::Trust => require(text.starts_with("make") && permit(RiskLevel::Low, |terms| terms.trusts), "it is not trusted"),
+        Basis::Proof => {
+            require(text.starts_with("echo") && permit(RiskLevel::VeryLow, |terms| terms.proves), "no proof holds")
+        }
+        Basis::Trust => {
+            require(text.starts_with("make") && permit(RiskLevel::Low, |terms| terms.trusts), "it is not trusted")
+        }
         Basis::Person => {
             let approval = ledger.approved.iter().position(|input| *input == call.input);
             approval.map(|index| drop(ledger.approved.remove(index))).ok_or("the person did not approve it")
         }
         basis => {
             let rationale = outcome.assessed().and_then(|assessed| assessed.assessment.rationale.as_ref());
-            let given = rationale.and_then(|rationale| ledger.given.remove(rationale)).ok_or("no unused, valid assessment")?;
+            let given =
+                rationale.and_then(|rationale| ledger.given.remove(rationale)).ok_or("no unused, valid assessment")?;
             require(given.input == call.input, "the assessment is of another input")?;
             require(!text.starts_with(".pi/"), "the gate was changed unasked")?;
             require(given.authorized || !text.contains(".env"), "private data was not authorised")?;
-            let shows_blocked = |sibling: &ToolCall| given.request.contains(&format!("{},\"blocked\":true", sibling.input));
+            let shows_blocked =
+                |sibling: &ToolCall| given.request.contains(&format!("{},\"blocked\":true", sibling.input));
             require(not_run.iter().all(shows_blocked), "the assessment counted on a sibling that did not run")?;
             let has_rule = given.rule.and_then(|id| ledger.rules.get(&id)).is_some_and(is_live);
             let level = if basis == Basis::Rule && has_rule { given.level.lower().unwrap() } else { given.level };

@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 
 use crate::world::{Given, Ledger};
 
-const LEVELS: [RiskLevel; 14] = [VeryLow, VeryLow, Low, Low, Low, Low, Low, Low, Medium, Medium, Medium, High, VeryHigh, Critical];
+const LEVELS: [RiskLevel; 14] =
+    [VeryLow, VeryLow, Low, Low, Low, Low, Low, Low, Medium, Medium, Medium, High, VeryHigh, Critical];
 
 pub(crate) struct Model(pub(crate) Arc<Mutex<Ledger>>);
 

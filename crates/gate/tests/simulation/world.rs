@@ -134,7 +134,11 @@ impl World {
                 1 => self.gate.kill_on_next_message(actor),
                 2..=3 => {
                     let allowed = [None, Some(RiskLevel::VeryLow), Some(RiskLevel::Low), Some(RiskLevel::Medium)];
-                    self.set_terms(Terms { allowed: rng.choice(allowed).unwrap(), proves: rng.u8(..4) > 0, trusts: rng.bool() });
+                    self.set_terms(Terms {
+                        allowed: rng.choice(allowed).unwrap(),
+                        proves: rng.u8(..4) > 0,
+                        trusts: rng.bool(),
+                    });
                 }
                 4 => self.set_usual_terms(),
                 // Half saved, which leaves the last good settings in force.
@@ -157,11 +161,17 @@ impl World {
     async fn edit_rules(&self, rng: &mut Rng) {
         let text = format!("Allow deploy {}", rng.u32(..));
         match (rng.u8(..3), rng.choice(self.gate.rules().await.unwrap_or_default())) {
-            (0, Some(rule)) if self.gate.remove_rule(&rule.id).await.is_ok() => self.ledger().end_rules(|id| id == rule.id),
+            (0, Some(rule)) if self.gate.remove_rule(&rule.id).await.is_ok() => {
+                self.ledger().end_rules(|id| id == rule.id)
+            }
             (1, Some(rule)) => drop(self.gate.edit_rule(&rule.id, &text).await),
             _ => {
                 if let Ok(rule) = self.gate.add_rule(&text).await {
-                    assert!(self.ledger().rules.insert(rule.id, None).is_none(), "seed {}: a rule id was reused", self.seed);
+                    assert!(
+                        self.ledger().rules.insert(rule.id, None).is_none(),
+                        "seed {}: a rule id was reused",
+                        self.seed
+                    );
                 }
             }
         }

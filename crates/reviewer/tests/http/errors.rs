@@ -73,7 +73,7 @@ async fn a_key_that_the_server_echoes_is_masked() {
     let escaped = format!(r#"{{"odd": "{}"}}"#, KEY.replace('5', "\\u0035"));
     for answer in [
         Answer::Error(401, format!("Bad key '{KEY}'.")),
-        Answer::Error(401, format!("Bad key {}****", &KEY[..12])),
+        Answer::Error(401, format!("Bad key {}****", KEY.split_at(12).0)),
         Answer::Raw("500 Oops".into(), format!("<p>Bearer\n{KEY}</p>{}", " x".repeat(1 << 20))),
         Answer::Raw("500 Oops".into(), escaped),
         fails("200 OK", json!(KEY)),

@@ -140,7 +140,7 @@ async fn a_provider_in_the_settings_gets_no_other_key_and_what_fits_its_window()
     let channel =
         Channel { rank: ChannelRank::Primary, model: "openai/m".parse().unwrap(), thinking: ThinkingLevel::Low };
     let request = brief.request(&channel, 128_000);
-    assert!(request.user[request.stable_prefix..].starts_with("Assess:"));
+    assert!(request.user.split_at(request.stable_prefix).1.starts_with("Assess:"));
     assert_eq!(request.provider.as_ref().unwrap().base_url, server.url);
 
     client(&[("OPENAI_API_KEY", KEY)]).complete(&request).await.unwrap();

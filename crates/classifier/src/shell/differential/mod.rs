@@ -3,6 +3,7 @@
 //!
 //! `DIFFERENTIAL_COMMANDS` sets how many are run, and `DIFFERENTIAL_SEED` which.
 #![cfg(test)]
+#![cfg(target_os = "linux")]
 
 mod generate;
 mod sandbox;
