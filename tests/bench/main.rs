@@ -1,11 +1,13 @@
 //! The benchmarks behind `cargo xtask bench`. They classify commands, and never run one that is not harmless.
 
 mod classify;
+mod pi;
+mod process;
 mod search;
 
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use interlock_gate::ConfigFiles;
 use interlock_host_pi::PiTools;
 use interlock_types::Workspace;
@@ -13,15 +15,31 @@ use interlock_xtask::rig::Home;
 
 type Section = (&'static str, fn() -> Result<()>);
 
-const SECTIONS: &[Section] = &[("classify", classify::run), ("search", search::run)];
+const SECTIONS: &[Section] = &[
+    ("classify", classify::run),
+    ("search", search::run),
+    ("limits", process::limits),
+    ("hook", process::hook),
+    ("memory", process::memory),
+    ("start", pi::start_up),
+    ("turns", pi::turns),
+    ("sessions", pi::long_sessions),
+    ("nested", pi::nested),
+];
 
 fn main() -> Result<()> {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let names: Vec<_> = SECTIONS.iter().map(|(name, _)| *name).collect();
+    ensure!(wanted.iter().all(|word| names.contains(&word.as_str())), "the sections are {}", names.join(", "));
     for (_, run) in SECTIONS.iter().filter(|(name, _)| wanted.is_empty() || wanted.iter().any(|word| word == name)) {
         run()?;
         println!();
     }
     Ok(())
+}
+
+fn binary() -> std::path::PathBuf {
+    interlock_xtask::root().join("target/release/interlock").with_extension(std::env::consts::EXE_EXTENSION)
 }
 
 /// The default settings in the throwaway project.

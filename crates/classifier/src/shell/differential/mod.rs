@@ -3,7 +3,6 @@
 //!
 //! `DIFFERENTIAL_COMMANDS` sets how many are run, and `DIFFERENTIAL_SEED` which.
 #![cfg(test)]
-#![cfg(target_os = "linux")]
 
 mod generate;
 mod sandbox;
