@@ -14,6 +14,8 @@ const PRIVATE_IDS: usize = 1_000;
 #[derive(Default)]
 pub(crate) struct Conversation {
     evidence: Evidence,
+    /// Reads entries that are not worth reading until a review needs them.
+    pub(crate) unread: Option<Box<dyn FnOnce() -> Vec<Entry> + Send>>,
     /// Entries wait here until a review needs them, since only then is it worth checking their results.
     pending: VecDeque<Entry>,
     /// Calls that may yet get a result.
@@ -41,6 +43,7 @@ impl Conversation {
 
     /// With `reviewToolResults`, this blocks on the file system.
     pub(crate) fn evidence(&mut self, config: &Config) -> Evidence {
+        self.unread.take().into_iter().flat_map(|read| read()).for_each(|entry| self.push(entry));
         while !self.pending.is_empty() {
             self.digest_oldest(Some(config).filter(|config| config.settings.review_tool_results));
         }

@@ -137,6 +137,11 @@ impl Gate {
         locked(&self.0.conversation).push(entry);
     }
 
+    /// Has the next review record what `read` returns, on a thread where it may block. With no review, it never runs.
+    pub fn record_on_demand(&self, read: impl FnOnce() -> Vec<Entry> + Send + 'static) {
+        locked(&self.0.conversation).unread = Some(Box::new(read));
+    }
+
     /// Drops all evidence, as when the session moves to another branch.
     pub fn forget_conversation(&self) {
         locked(&self.0.conversation).clear();
