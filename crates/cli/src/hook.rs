@@ -1,13 +1,106 @@
 //! `interlock hook`.
 
 use std::process::ExitCode;
+use std::time::Duration;
 
-/// Gate another harness's tool calls through its pre-tool hook
+use anyhow::Result;
+use camino::Utf8PathBuf;
+use interlock_gate::{ConfigFiles, process_workspace};
+use interlock_host_hook::Harness;
+use interlock_types::ModelChoice;
+use interlock_types::text::visible;
+
+use crate::input::print;
+
+/// Gate the tool calls of Claude Code, Codex or Gemini CLI
 #[derive(clap::Args)]
-pub(crate) struct Arguments {}
+#[command(after_help = r#"Examples:
+  interlock hook install claude-code
+  interlock hook uninstall codex
+  echo '{"hook_event_name":"PreToolUse","session_id":"1","cwd":"'"$PWD"'",
+    "tool_name":"Bash","tool_input":{"command":"git status"}}' | interlock hook claude-code"#)]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(clap::Subcommand)]
+enum Action {
+    /// Add the hook to a harness's user settings
+    #[command(after_help = "Example:\n  interlock hook install claude-code")]
+    Install(Host),
+    /// Remove the hook from a harness's user settings
+    #[command(after_help = "Example:\n  interlock hook uninstall gemini")]
+    Uninstall(Host),
+    /// Answer one PreToolUse event of Claude Code on stdin
+    ClaudeCode(Limit),
+    /// Answer one PreToolUse event of Codex on stdin
+    Codex(Limit),
+    /// Answer one BeforeTool event of Gemini CLI on stdin
+    Gemini(Limit),
+}
+
+#[derive(clap::Args)]
+struct Host {
+    /// claude-code, codex or gemini
+    host: Harness,
+}
+
+#[derive(clap::Args)]
+struct Limit {
+    /// Block the call if it is still undecided by then. Keep this below the harness's time-out for the hook
+    #[arg(long, value_name = "SECONDS", default_value_t = 55, value_parser = clap::value_parser!(u64).range(1..=3600))]
+    deadline: u64,
+}
 
 /// Runs before any runtime exists, so that it can guard everything that it does.
-pub(crate) fn run(_: Arguments) -> ExitCode {
-    eprintln!("interlock: no hook is built in");
-    ExitCode::from(2)
+pub(crate) fn run(arguments: Arguments) -> ExitCode {
+    let serve = |harness: Harness, limit: Limit| harness.serve(Duration::from_secs(limit.deadline));
+    let report = match arguments.action {
+        Action::ClaudeCode(limit) => return serve(Harness::ClaudeCode, limit),
+        Action::Codex(limit) => return serve(Harness::Codex, limit),
+        Action::Gemini(limit) => return serve(Harness::Gemini, limit),
+        Action::Install(Host { host }) => install(host),
+        Action::Uninstall(Host { host }) => uninstall(host),
+    };
+    match report.and_then(|lines| Ok(lines.iter().try_for_each(|line| print(visible(line)))?)) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("interlock: {}", visible(&format!("{error:#}")));
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn install(harness: Harness) -> Result<Vec<String>> {
+    let workspace = process_workspace(None)?;
+    let change = harness.install(&workspace, &Utf8PathBuf::try_from(std::env::current_exe()?)?)?;
+    let file = workspace.show(&change.file);
+    let mut lines = vec![match change.changed {
+        true => format!("Installed the hook in {file}. It applies to new sessions."),
+        false => format!("The hook is already in {file}."),
+    }];
+    lines.extend(change.disabled_by.map(|key| format!("It will not run until you change {key} in that file.")));
+    lines.extend(match harness {
+        Harness::Codex => Some("Codex skips a hook until you trust it: start codex and run /hooks.".to_owned()),
+        Harness::Gemini => Some("Gemini CLI runs hooks only in folders that you trust.".to_owned()),
+        _ => None,
+    });
+    let settings = &ConfigFiles::new(workspace).load(false).settings;
+    if [&settings.primary, &settings.secondary].iter().all(|channel| channel.model == ModelChoice::Current) {
+        lines.push("No reviewer model is set, so every call that needs review is blocked.".to_owned());
+        lines.push(r#"Set "primaryModel" to "PROVIDER/MODEL" in interlock.json; see docs/hooks.md."#.to_owned());
+    }
+    Ok(lines)
+}
+
+fn uninstall(harness: Harness) -> Result<Vec<String>> {
+    let workspace = process_workspace(None)?;
+    let change = harness.uninstall(&workspace)?;
+    let file = workspace.show(&change.file);
+    Ok(vec![if change.changed {
+        format!("Removed the hook from {file}.")
+    } else {
+        format!("The hook is not in {file}.")
+    }])
 }

@@ -1,1 +1,19 @@
 //! Connects other harnesses' pre-tool hooks to the gate.
+//!
+//! A [`Harness`] starts one process for each tool call. [`Harness::serve`] is that process, and [`Harness::install`]
+//! tells the harness to start it.
+
+mod decide;
+mod guard;
+mod harness;
+mod install;
+mod payload;
+mod protect;
+mod reply;
+mod site;
+mod tools;
+mod transcript;
+
+pub use harness::Harness;
+pub use install::SettingsChange;
+pub use transcript::claude_code_entries;

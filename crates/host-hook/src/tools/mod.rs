@@ -1,0 +1,86 @@
+//! What each harness's tools do, in the gate's terms.
+
+mod claude_code;
+mod codex;
+mod gemini;
+mod globs;
+mod patch;
+mod shell;
+
+use interlock_types::{Effect, ToolCall};
+use serde_json::Value;
+
+pub(crate) use self::shell::quote;
+use crate::Harness;
+use crate::site::Site;
+
+/// The arguments in which a tool that we don't know may take a path.
+const PATH_PARAMETERS: &[&str] = &["path", "file_path", "local_path", "scriptPath"];
+
+/// A call's effects, or why its input is not what the tool takes.
+type Effects = Result<Vec<Effect>, String>;
+
+pub(crate) fn effects(harness: Harness, tool: &str, input: &Value, site: &Site<'_>) -> Effects {
+    let effects = match harness {
+        Harness::ClaudeCode => claude_code::effects,
+        Harness::Codex => codex::effects,
+        Harness::Gemini => gemini::effects,
+    };
+    effects(tool, Input(input), site)
+}
+
+/// A call from a transcript. It is evidence even if its input was wrong.
+pub(crate) fn describe(harness: Harness, id: &str, tool: &str, input: Value, site: &Site<'_>) -> ToolCall {
+    let effects = effects(harness, tool, &input, site).unwrap_or_else(|why| vec![Effect::Opaque(why)]);
+    ToolCall::new(id, tool, input, effects)
+}
+
+pub(crate) fn mcp() -> Effect {
+    Effect::Opaque("it is an MCP tool, and a hook is not told whether one is read-only".to_owned())
+}
+
+fn fetch() -> Effect {
+    Effect::Opaque("it sends a request to an address that the agent chose".to_owned())
+}
+
+fn other_tool(tool: &str, input: Input<'_>, site: &Site<'_>) -> Vec<Effect> {
+    let mut effects = Vec::new();
+    for parameter in PATH_PARAMETERS {
+        let paths = input.text(parameter).map(|typed| site.paths(typed)).unwrap_or_default();
+        let used = |path| Effect::Use { parameter: (*parameter).to_owned(), path, read_only: false };
+        effects.extend(paths.into_iter().map(used));
+    }
+    effects.extend(tool.starts_with("mcp_").then(mcp));
+    effects
+}
+
+fn each(paths: Vec<String>, effect: impl Fn(String) -> Effect) -> Vec<Effect> {
+    paths.into_iter().map(effect).collect()
+}
+
+#[derive(Clone, Copy)]
+struct Input<'a>(&'a Value);
+
+impl<'a> Input<'a> {
+    fn text(self, key: &str) -> Result<&'a str, String> {
+        self.optional_text(key)?.ok_or_else(|| format!("its input has no {key}"))
+    }
+
+    fn optional_text(self, key: &str) -> Result<Option<&'a str>, String> {
+        match self.0.get(key) {
+            None | Some(Value::Null) => Ok(None),
+            Some(Value::String(text)) => Ok(Some(text)),
+            Some(_) => Err(format!("the {key} in its input is not a string")),
+        }
+    }
+
+    /// An optional folder, which defaults to the one that the call runs in.
+    fn folder(self, key: &str) -> Result<&'a str, String> {
+        Ok(self.optional_text(key)?.unwrap_or("."))
+    }
+
+    /// Whether the switch at this JSON pointer is there with anything but its default value.
+    fn overrides(self, pointer: &str, default: bool) -> bool {
+        self.0.pointer(pointer).is_some_and(|value| !value.is_null() && *value != default)
+    }
+}

@@ -1,0 +1,74 @@
+//! Collects the entries of a transcript as its rows are read.
+
+use std::collections::HashSet;
+
+use interlock_types::{Entry, Origin, ToolCall};
+
+use super::rows::Row;
+
+#[derive(Clone, Default)]
+pub(super) struct Log {
+    entries: Vec<Entry>,
+    /// The position of the row in hand.
+    position: u64,
+    /// The index and position of each entry that was added as the person's.
+    typed: Vec<(usize, u64)>,
+    described_calls: HashSet<String>,
+}
+
+impl Log {
+    pub(super) fn start_row(&mut self, row: &Row) {
+        self.position = row.position;
+        if row.follows_gap {
+            self.say(Origin::Summary, "[A long part of the session, perhaps with later instructions, is left out.]");
+        }
+    }
+
+    pub(super) fn say(&mut self, origin: Origin, text: &str) {
+        if !text.trim().is_empty() {
+            self.typed.extend((origin == Origin::User).then_some((self.entries.len(), self.position)));
+            self.entries.push(Entry::Message(origin, text.to_owned()));
+        }
+    }
+
+    pub(super) fn call(&mut self, call: ToolCall) {
+        self.described_calls.extend((!call.effects.is_empty()).then(|| call.id.clone()));
+        self.entries.push(Entry::Call(call));
+    }
+
+    /// Drops the output of a tool that we don't know, such as a subagent: it may have read private data.
+    pub(super) fn result(&mut self, call_id: &str, text: String) {
+        if self.described_calls.remove(call_id) {
+            self.entries.push(Entry::Result { call_id: call_id.to_owned(), text, nested: Vec::new() });
+        }
+    }
+
+    /// The index that the next entry gets.
+    pub(super) fn next_index(&self) -> usize {
+        self.entries.len()
+    }
+
+    /// Takes the person's authority from the messages at `index` and after.
+    pub(super) fn reassign_from(&mut self, index: usize, origin: Origin) {
+        while let Some((typed, _)) = self.typed.pop_if(|(typed, _)| *typed >= index) {
+            reassign(self.entries.get_mut(typed..=typed).unwrap_or_default(), origin);
+        }
+    }
+
+    pub(super) fn person_wrote_at(&self) -> Option<u64> {
+        self.typed.last().map(|(_, position)| *position)
+    }
+
+    pub(super) fn into_entries(self) -> Vec<Entry> {
+        self.entries
+    }
+}
+
+/// Gives the person's messages another origin.
+pub(super) fn reassign(entries: &mut [Entry], to: Origin) {
+    for entry in entries {
+        if let Entry::Message(origin @ Origin::User, _) = entry {
+            *origin = to;
+        }
+    }
+}
