@@ -19,7 +19,8 @@ pub(crate) fn decide(harness: Harness, payload: &Payload) -> io::Result<Reply> {
     let transcript = Arc::new(Transcript::new(harness, payload, &workspace));
     let session = format!("{harness} {} {}", payload.session_id, payload.agent_id.as_deref().unwrap_or_default());
     let run = payload.prompt_id.as_deref().or(payload.turn_id.as_deref()).unwrap_or_default();
-    let breaker = StoredBreaker::new(&workspace, &session, run, transcript.length());
+    // The transcript may grow during a review.
+    let breaker = || StoredBreaker::new(&workspace, &session, run, transcript.length());
 
     let (warn, warnings) = mpsc::channel();
     // Without its breaker, the gate still decides every call.
@@ -28,9 +29,9 @@ pub(crate) fn decide(harness: Harness, payload: &Payload) -> io::Result<Reply> {
             .inspect_err(|error| drop(warn.send(format!("the circuit breaker can't be kept: {error}"))))
             .unwrap_or(false)
     };
-    let mut options = Options::over_http(workspace);
+    let mut options = Options::over_http(workspace.clone());
     options.host = harness.to_string();
-    options.breaker_open = or_warn(breaker.is_open(|| transcript.person_wrote_at()));
+    options.breaker_open = or_warn(breaker().is_open(|| transcript.person_wrote_at()));
     let forward = warn.clone();
     options.notify = Arc::new(move |notice| {
         if let Notice::Warning(text) = notice {
@@ -47,10 +48,10 @@ pub(crate) fn decide(harness: Harness, payload: &Payload) -> io::Result<Reply> {
         gate.record_on_demand(move || transcript.evidence());
         io::Result::Ok(gate.decide(call, situation).await)
     });
-    // A thread may still be waiting on a slow disk or a name server.
-    runtime.shutdown_background();
+    // The process is about to exit, and stopping the actors or waiting for a name server would only delay the call.
+    std::mem::forget(runtime);
     let mut outcome = outcome?;
-    outcome.abort_run |= or_warn(breaker.record(&outcome, || transcript.person_wrote_at()));
+    outcome.abort_run |= or_warn(breaker().record(&outcome, || transcript.person_wrote_at()));
     Ok(Reply::new(harness, payload, &outcome, &warnings.try_iter().collect::<Vec<_>>()))
 }
 

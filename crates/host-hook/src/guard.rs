@@ -12,8 +12,6 @@ use crate::reply::plain;
 
 /// With a reason on stderr, this exit code blocks the call in every harness.
 const BLOCK: u8 = 2;
-/// As much as a main thread has, which is what the classifier's limits on nesting assume.
-const STACK_BYTES: usize = 8 << 20;
 
 impl Harness {
     /// Answers the one hook call on stdin. The process should exit with the returned code at once.
@@ -37,7 +35,7 @@ impl Harness {
 /// The work gets a thread of its own, so that even a blocked system call can't outlast the deadline.
 fn guarded(deadline: Duration, work: impl FnOnce() -> io::Result<String> + Send + 'static) -> io::Result<String> {
     let (done, result) = mpsc::sync_channel(1);
-    std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || drop(done.send(work())))?;
+    std::thread::Builder::new().spawn(move || drop(done.send(work())))?;
     result.recv_timeout(deadline).map_err(|error| match error {
         RecvTimeoutError::Timeout => io::Error::other(format!("there was no decision within {deadline:?}")),
         RecvTimeoutError::Disconnected => io::Error::other("the gate crashed"),

@@ -20,7 +20,7 @@ impl Document {
     /// Takes only what the harness itself reads, or the hook would be installed and never run.
     pub(super) fn parse(harness: Harness, text: &str) -> io::Result<Self> {
         let options = ParseOptions {
-            allow_comments: harness == Harness::Gemini,
+            allow_comments: true,
             allow_loose_object_property_names: false,
             allow_trailing_commas: false,
             allow_missing_commas: false,
@@ -33,6 +33,9 @@ impl Document {
         };
         let root = CstRootNode::parse(text, &options)
             .map_err(|error| io::Error::other(format!("it is not JSON that {harness} reads: {error}")))?;
+        if harness != Harness::Gemini && root.children().iter().any(has_comment) {
+            return Err(io::Error::other(format!("it has comments, and {harness} takes plain JSON")));
+        }
         let settings = root.object_value_or_create().ok_or_else(|| io::Error::other("it is not a JSON object"))?;
         for object in settings.object_value("hooks").iter().chain([&settings]) {
             refuse_repeats(object, &["hooks", harness.event()])?;

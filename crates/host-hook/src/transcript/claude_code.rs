@@ -41,9 +41,9 @@ pub(super) fn read(rows: impl IntoIterator<Item = Row>, workspace: &Workspace) -
             "user" => {
                 let origin = origin(row, row);
                 // A second prompt in the same place means that the person went back, and took back what followed.
-                if let Some(parent) = row.get("parentUuid").filter(|_| origin == Origin::User)
+                if let Some(parent) =
+                    row.get("parentUuid").filter(|_| origin == Origin::User && row.get("promptId").is_some())
                     && let Some(abandoned) = prompts_after.insert(parent.to_string(), log.next_index())
-                    && !parent.is_null()
                 {
                     log.reassign_from(abandoned, Origin::Unverified);
                 }
