@@ -21,6 +21,8 @@ enum Task {
     Install,
     /// Run the lints, the type check and all tests
     Test,
+    /// Try the hook in the real Claude Code, Codex and Gemini CLI, cut off from the network (Linux)
+    Harnesses(tasks::harnesses::Arguments),
     /// Measure how many calls need no model, and how long the gate takes
     Bench {
         /// JSON lines of {"tool":…,"input":…} in Pi's shape [default: a small built-in workload]
@@ -39,6 +41,7 @@ fn main() -> Result<()> {
         Task::Pi { arguments } => tasks::pi::start(&arguments),
         Task::Install => tasks::pi::install(),
         Task::Test => tasks::test::run(),
+        Task::Harnesses(arguments) => tasks::harnesses::run(&arguments),
         Task::Bench { calls, only } => tasks::bench::run(calls.as_deref(), &only),
         Task::Generate => tasks::test::generate(),
     }

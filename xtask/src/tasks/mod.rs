@@ -2,5 +2,6 @@
 
 pub(crate) mod bench;
 pub(crate) mod demo;
+pub(crate) mod harnesses;
 pub(crate) mod pi;
 pub(crate) mod test;
