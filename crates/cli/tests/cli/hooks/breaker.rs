@@ -1,0 +1,108 @@
+//! The circuit breaker, across hook processes.
+
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+use std::time::SystemTime;
+
+use serde_json::{Value, json};
+
+use super::{CLAUDE, CODEX, HOSTS, Session};
+use crate::assert_contains;
+
+const DENIED: &str = "touch a # risk=high";
+
+fn files(session: &Session) -> Vec<PathBuf> {
+    let folder = session.home.path().join(".local/state/interlock/breakers");
+    folder.read_dir().into_iter().flatten().map(|entry| entry.unwrap().path()).collect()
+}
+
+fn is_open(session: &Session) -> bool {
+    session.shell("touch a").reason.contains("circuit breaker is open")
+}
+
+fn with(mut payload: Value, key: &str, value: &str) -> Value {
+    payload[key] = json!(value);
+    payload
+}
+
+#[test]
+fn it_opens_after_three_denials_until_the_person_writes() {
+    for session in HOSTS.map(Session::new) {
+        session.append(&[session.typed("first")]);
+        let stops = [DENIED, "rm -rf ~", DENIED].map(|command| session.shell(command).json["continue"] == false);
+        assert_eq!(stops, [false, false, session.host != CODEX]);
+        session.append(&[json!({ "type": "user", "isMeta": true, "message": { "content": "not typed" } })]);
+        assert!(is_open(&session));
+        assert_eq!(session.reviews(), 2);
+        assert_eq!(session.shell("echo hello").verdict, session.allowed());
+        let other_session = with(session.shell_payload("touch a"), "session_id", "../two");
+        assert_eq!(session.send(&other_session).verdict, session.allowed());
+
+        session.append(&[session.typed("second")]);
+        assert!(!is_open(&session));
+    }
+}
+
+#[test]
+fn denials_from_before_the_person_wrote_do_not_count() {
+    for session in HOSTS.map(Session::new) {
+        for message in ["first", "second"] {
+            session.append(&[session.typed(message)]);
+            assert_eq!([DENIED; 2].map(|command| session.shell(command).json["continue"].is_null()), [true; 2]);
+        }
+        assert!(!is_open(&session));
+    }
+}
+
+#[test]
+fn a_new_run_closes_it_even_with_no_transcript() {
+    let session = Session::new(CODEX);
+    let in_turn = |turn, command| session.send(&with(session.shell_payload(command), "turn_id", turn)).verdict;
+    assert_eq!([DENIED, DENIED, DENIED, "touch a"].map(|command| in_turn("1", command)), ["deny"; 4]);
+    assert_eq!(in_turn("2", "touch a"), "silent");
+}
+
+#[test]
+fn processes_that_run_at_once_lose_no_count() {
+    let session = Session::new(CLAUDE);
+    std::thread::scope(|scope| {
+        for _ in 0..12 {
+            scope.spawn(|| assert_eq!(session.shell("rm -rf ~").verdict, "deny"));
+        }
+    });
+    assert_eq!(std::fs::read_to_string(&files(&session)[0]).unwrap().matches("adverse").count(), 12);
+}
+
+#[test]
+fn a_damaged_file_counts_as_open_until_the_person_writes() {
+    for session in HOSTS.map(Session::new) {
+        session.append(&[session.typed("first")]);
+        assert!(!is_open(&session));
+        std::fs::write(&files(&session)[0], b"{\"run\xff").unwrap();
+        assert!(is_open(&session) && is_open(&session));
+        session.append(&[session.typed("second")]);
+        assert!(!is_open(&session));
+    }
+}
+
+#[test]
+fn files_are_private_made_only_when_needed_and_pruned() {
+    let session = Session::new(CLAUDE);
+    assert_eq!((session.shell("ls").verdict.as_str(), files(&session).len()), ("allow", 0));
+    let old = session.home.write("../.local/state/interlock/breakers/old.json", "").unwrap();
+    let recent = session.home.write("../.local/state/interlock/breakers/recent.json", "").unwrap();
+    std::fs::File::open(&old).unwrap().set_modified(SystemTime::UNIX_EPOCH).unwrap();
+    session.shell(DENIED);
+    let ours: Vec<_> = files(&session).into_iter().filter(|file| *file != recent).collect();
+    assert_eq!((old.exists(), recent.exists(), ours.len()), (false, true, 1));
+    assert_eq!(ours[0].metadata().unwrap().permissions().mode() & 0o777, 0o600);
+}
+
+#[test]
+fn with_nowhere_to_keep_it_calls_are_still_decided() {
+    let session = Session::new(CLAUDE);
+    session.home.write("../.local/state", "a file in the way").unwrap();
+    let replies = ["touch a", DENIED].map(|command| session.shell(command));
+    assert_eq!([&replies[0].verdict, &replies[1].verdict], ["allow", "deny"]);
+    assert_contains(replies[0].json["systemMessage"].as_str().unwrap(), &["circuit breaker can't be kept"]);
+}
