@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use interlock_xtask::toolchain::Toolchain;
 use interlock_xtask::{cargo, root};
 
@@ -18,22 +18,28 @@ fn node_tool(toolchain: &Toolchain, script: &str, arguments: &[&str]) -> Command
 
 pub(crate) fn run() -> Result<()> {
     let toolchain = Toolchain::get()?;
+    let mut docs = cargo("doc --locked --workspace --no-deps --lib");
+    docs.env("RUSTDOCFLAGS", "-D warnings");
     let steps = [
         ("rustfmt", cargo("fmt --all --check")),
         ("biome", node_tool(&toolchain, "@biomejs/biome/bin/biome", &["ci", "--error-on-warnings"])),
         ("tsc", node_tool(&toolchain, "typescript/bin/tsc", &["--project", "."])),
-        ("clippy", cargo("clippy --locked --workspace --all-targets -- -D warnings")),
+        ("clippy", cargo("clippy --locked --workspace --all-targets --features interlock-fuzz/targets -- -D warnings")),
         ("clippy, as released", cargo("clippy --locked -p interlock-cli -- -D warnings")),
         (
             "clippy, without actors",
             cargo(&format!("clippy --locked --no-default-features {PLAIN_CORES} -- -D warnings")),
         ),
+        ("rustdoc", docs),
         ("tests", cargo("test --locked --workspace --no-fail-fast")),
     ];
     for (name, mut step) in steps {
         eprintln!("==> {name}");
         interlock_xtask::run(&mut step)?;
     }
+    eprintln!("==> the example without tokio");
+    let tree = cargo("tree --locked --package interlock-without-tokio").output()?;
+    ensure!(tree.status.success() && !String::from_utf8(tree.stdout)?.contains("tokio v1"), "it depends on tokio");
     Ok(())
 }
 

@@ -11,6 +11,7 @@ use interlock_types::{Findings, ToolCall};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
 use self::review::Ticket;
+pub(crate) use self::review::levels_sure_to_run;
 use crate::{Config, Fault, Gate, Outcome, Situation, locked};
 
 /// An open batch. Dropping it cancels its reviews and prompts.
@@ -56,8 +57,8 @@ impl State {
         self.slots.iter().map(|slot| slot.call.clone()).collect()
     }
 
-    fn blocked_count(&self) -> usize {
-        self.slots.iter().filter(|slot| slot.blocked).count()
+    fn blocked(&self) -> Vec<Arc<ToolCall>> {
+        self.slots.iter().filter(|slot| slot.blocked).map(|slot| slot.call.clone()).collect()
     }
 
     fn slot(&mut self, index: usize) -> Result<&mut Slot, Fault> {

@@ -23,7 +23,7 @@ type Assessments = Result<Vec<Assessed>, ReviewFailure>;
 #[derive(Clone)]
 pub(super) struct Ticket {
     pub(super) call: Arc<ToolCall>,
-    pub(super) blocked_siblings: usize,
+    pub(super) blocked_siblings: Vec<Arc<ToolCall>>,
     findings: Findings,
     rules: Vec<SessionRule>,
     settings: Arc<Settings>,
@@ -70,7 +70,7 @@ impl Inner {
         let evidence = tokio::task::spawn_blocking(move || locked(&gate.0.conversation).evidence(&for_evidence)).await;
         let evidence = evidence.map_err(|_| Fault("it could not gather the evidence".to_owned()))?;
         let channels = self.gate.channels(&self.situation);
-        let blocked_siblings = state.blocked_count();
+        let blocked_siblings = state.blocked();
         for chunk in indexes.chunks(MAX_CALLS) {
             let mut brief = brief_of(state, chunk, config)?;
             (brief.evidence, brief.rules) = (evidence.clone(), rules.clone());
@@ -83,7 +83,7 @@ impl Inner {
                 let slot = state.slot(*slot)?;
                 slot.ticket = Some(Ticket {
                     call: slot.call.clone(),
-                    blocked_siblings,
+                    blocked_siblings: blocked_siblings.clone(),
                     findings: subject.findings.clone(),
                     rules: rules.clone(),
                     settings: config.settings.clone(),
@@ -111,18 +111,29 @@ fn brief_of(state: &State, indexes: &[usize], config: &Config) -> Result<Brief, 
         blocked: slot.blocked,
         private: slot.findings.as_ref().is_some_and(|findings| findings.private.is_some()),
     }));
-    brief.brief_at = RiskLevel::ALL.to_vec();
-    for subject in &brief.subjects {
-        let sure = interlock_policy::levels_sure_to_run(&subject.findings, &config.settings);
-        let is_cut = subject.input_is_cut();
-        brief.brief_at.retain(|level| sure.contains(level) && !is_cut);
-    }
+    brief.brief_at = levels_sure_to_run(&brief);
     brief.guard = Some(Arc::new(ClassifierGuard(config.classifier.clone())));
     Ok(brief)
 }
 
+/// The levels at which every call of the brief runs unasked.
+pub(crate) fn levels_sure_to_run(brief: &Brief) -> Vec<RiskLevel> {
+    let mut levels = RiskLevel::ALL.to_vec();
+    for subject in &brief.subjects {
+        let sure = interlock_policy::levels_sure_to_run(&subject.findings, &brief.settings);
+        let is_cut = subject.input_is_cut();
+        levels.retain(|level| sure.contains(level) && !is_cut);
+    }
+    levels
+}
+
 impl Gate {
-    async fn review(self, brief: Arc<Brief>, channels: Vec<Channel>, cancel: CancellationToken) -> Assessments {
+    pub(crate) async fn review(
+        self,
+        brief: Arc<Brief>,
+        channels: Vec<Channel>,
+        cancel: CancellationToken,
+    ) -> Assessments {
         let count = brief.subjects.len();
         (self.0.notify)(Notice::Reviewing(self.0.calls_in_review.fetch_add(count, Ordering::SeqCst) + count));
         // Every channel's deadline, and room to spare. Only a stuck actor takes longer.
