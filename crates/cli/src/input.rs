@@ -1,16 +1,18 @@
 //! What several subcommands share: the workspace, a call in Pi's shape, and the standard streams.
 
-use std::io::{self, Write};
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use interlock_host_pi::PiTools;
-use interlock_types::{ToolCall, Workspace};
+use interlock_types::{Effect, ToolCall, Workspace};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tokio::io::{BufReader, Stdin};
 
 pub(crate) const MAX_LINE_BYTES: usize = 16 << 20;
+const MAX_FILE_BYTES: u64 = 256 << 20;
 
 pub(crate) fn stdin() -> BufReader<Stdin> {
     BufReader::with_capacity(64 << 10, tokio::io::stdin())
@@ -19,6 +21,27 @@ pub(crate) fn stdin() -> BufReader<Stdin> {
 /// Unlike `println!`, this does not panic when the reader has gone.
 pub(crate) fn print(line: impl std::fmt::Display) -> io::Result<()> {
     writeln!(io::stdout(), "{line}")
+}
+
+/// Editors on Windows start a file with a byte-order mark.
+pub(crate) fn without_mark(line: &[u8]) -> &[u8] {
+    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line)
+}
+
+pub(crate) fn read_text(path: &Path) -> Result<String> {
+    let mut bytes = Vec::new();
+    let read = File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
+    let length = read.with_context(|| format!("could not read {}", path.display()))?;
+    ensure!(length as u64 <= MAX_FILE_BYTES, "{} is over the limit of 256 MB", path.display());
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+}
+
+/// In Pi a tool that we know nothing of is out of scope. Here its name may be a slip, so it is never waved through.
+pub(crate) fn reviewed_if_unknown(mut call: ToolCall) -> ToolCall {
+    if call.effects.iter().all(|effect| matches!(effect, Effect::Use { .. })) {
+        call.effects.push(Effect::Opaque("nothing says what this tool does".to_owned()));
+    }
+    call
 }
 
 #[derive(clap::Args)]
@@ -55,7 +78,8 @@ impl OneCall {
             _ if subject.trim_start().starts_with('{') => {
                 serde_json::from_str(subject).context("the input is not JSON")?
             }
-            _ => json!({ "path": subject }),
+            "read" | "write" | "edit" | "grep" | "find" | "ls" => json!({ "path": subject }),
+            other => bail!("{other:?} is none of Pi's tools, whose names are in lower case; give its input as JSON"),
         };
         Ok(tools.describe("1", &self.tool, input))
     }
@@ -70,8 +94,7 @@ pub(crate) struct CallLine {
 
 impl CallLine {
     pub(crate) fn parse(line: &[u8]) -> Result<Self> {
-        // Editors on Windows start a file with a byte-order mark.
-        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+        let line = without_mark(line);
         ensure!(line.trim_ascii_start().starts_with(b"{"), r#"expected {{"tool":…,"input":{{…}}}} in UTF-8"#);
         Ok(serde_json::from_slice(line)?)
     }

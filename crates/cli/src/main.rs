@@ -1,18 +1,31 @@
 //! The `interlock` binary: arguments and printing.
 
+mod check;
+mod doctor;
+mod eval;
 mod explain;
 mod hook;
 mod input;
+mod log;
+mod replay;
+mod serve;
+mod start;
+mod stats;
 mod trace;
+mod verdict;
 
 use std::process::ExitCode;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 /// A fail-closed approval gate for coding agents.
 #[derive(Parser)]
 #[command(name = "interlock", version)]
+#[command(after_help = "Examples:
+  interlock explain 'git log | head'     why a command does or does not need a model
+  interlock hook install claude-code     gate Claude Code
+  interlock doctor                       check the set-up")]
 struct Arguments {
     #[command(subcommand)]
     command: Command,
@@ -21,7 +34,21 @@ struct Arguments {
 #[derive(Subcommand)]
 enum Command {
     Explain(explain::Arguments),
+    Check(check::Arguments),
     Hook(hook::Arguments),
+    Serve(serve::Arguments),
+    Log(log::Arguments),
+    Stats(stats::Arguments),
+    Replay(replay::Arguments),
+    Eval(eval::Arguments),
+    Doctor(doctor::Arguments),
+    /// Print a completion script for your shell
+    #[command(
+        after_help = "Example:\n  interlock completions bash > ~/.local/share/bash-completion/completions/interlock"
+    )]
+    Completions {
+        shell: clap_complete::Shell,
+    },
     /// Print the JSON Schema of interlock.json
     Schema,
     /// Serve the Pi extension on stdin and stdout
@@ -57,7 +84,19 @@ fn run(command: Command) -> Result<ExitCode> {
     let result = runtime.block_on(async {
         match command {
             Command::Explain(arguments) => explain::run(arguments).await?,
+            Command::Check(arguments) => return check::run(arguments).await,
             Command::Hook(_) => return Ok(ExitCode::from(2)),
+            Command::Serve(arguments) => serve::run(arguments).await?,
+            Command::Log(arguments) => log::run(&arguments)?,
+            Command::Stats(arguments) => stats::run(&arguments)?,
+            Command::Replay(arguments) => replay::run(arguments).await?,
+            Command::Eval(arguments) => eval::run(arguments).await?,
+            Command::Doctor(arguments) => return doctor::run(arguments).await,
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Arguments::command(), "interlock", &mut script);
+                input::print(String::from_utf8(script)?)?;
+            }
             Command::Schema => input::print(format_args!("{:#}", interlock_gate::config_schema()))?,
             Command::HostPi { protocol } => {
                 interlock_host_pi::serve(protocol, input::stdin(), tokio::io::stdout()).await?

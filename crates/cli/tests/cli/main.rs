@@ -2,16 +2,21 @@
 #![cfg(test)]
 #![cfg(unix)]
 
+mod audit;
 mod cases;
+mod check;
 mod config_files;
+mod eval;
 mod explain;
 mod hooks;
+mod replay;
+mod serve;
 
 use std::io::Write;
 use std::process::{Command, Stdio};
 
-use interlock_xtask::rig::Home;
-use serde_json::Value;
+use interlock_xtask::rig::{Home, Script};
+use serde_json::{Value, json};
 
 #[derive(Debug)]
 struct Ran {
@@ -24,6 +29,17 @@ impl Ran {
     fn lines(&self) -> Vec<Value> {
         self.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
+}
+
+/// A home with these settings, whose reviewer obeys marks such as `risk=high`.
+fn reviewed_home(mut config: Value) -> (Home, Script) {
+    let home = Home::new().unwrap();
+    let script = Script::start(&home).unwrap();
+    config["providers"] =
+        json!({"local": {"api": "openai-completions", "baseUrl": format!("{}/v1", script.server.url)}});
+    config["primaryModel"] = json!("local/model");
+    home.write("../.config/interlock/interlock.json", config.to_string()).unwrap();
+    (home, script)
 }
 
 fn interlock(home: &Home, arguments: &[&str]) -> Command {

@@ -1,0 +1,128 @@
+//! `interlock doctor`.
+
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use anyhow::Result;
+use interlock_gate::trial::Trial;
+use interlock_gate::{AuditLog, Config, Gate, Options, Situation};
+use interlock_host_hook::Harness;
+use interlock_types::text::visible;
+use interlock_types::{Findings, Route, ToolCall};
+
+use crate::input::{Place, print};
+
+/// Check the settings, the reviewers, shell proofs, the log and the hooks. Exits with 1 if something is wrong
+#[derive(clap::Args)]
+#[command(
+    after_help = "Inside Pi, /interlock shows the reviewers that Pi would use.\n\nExample:\n  interlock doctor --ask"
+)]
+pub(crate) struct Arguments {
+    /// Also send each reviewer one small request
+    #[arg(long)]
+    ask: bool,
+    #[command(flatten)]
+    place: Place,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Health {
+    Fine,
+    Note,
+    Wrong,
+}
+
+type Check = (Health, String);
+
+pub(crate) async fn run(arguments: Arguments) -> Result<ExitCode> {
+    let gate = Gate::start(Options::over_http(arguments.place.workspace()?)).await?;
+    let config = gate.config(&Situation::default());
+    let hooked: Vec<_> = Harness::ALL
+        .iter()
+        .filter(|harness| harness.is_installed(config.workspace()))
+        .map(ToString::to_string)
+        .collect();
+    let mut checks = vec![(Health::Fine, format!("interlock {}", env!("CARGO_PKG_VERSION")))];
+    checks.extend(files(&config));
+    checks.extend(reviewers(&gate, &config, !hooked.is_empty(), arguments.ask).await);
+    checks.extend([proofs(&config), log(&config)]);
+    checks.push(match hooked.as_slice() {
+        [] => (Health::Note, "hooks: none; add one with interlock hook install HOST".to_owned()),
+        hosts => (Health::Fine, format!("hooks: {}", hosts.join(", "))),
+    });
+    for (health, text) in &checks {
+        let mark = match health {
+            Health::Fine => "ok",
+            Health::Note => "note",
+            Health::Wrong => "WRONG",
+        };
+        print(format_args!("{mark:6}{}", visible(text)))?;
+    }
+    Ok(if checks.iter().any(|(health, _)| *health == Health::Wrong) { ExitCode::FAILURE } else { ExitCode::SUCCESS })
+}
+
+fn files(config: &Config) -> Vec<Check> {
+    let files: Vec<_> =
+        config.global_file.iter().chain(&config.project_files).map(|file| config.workspace().show(file)).collect();
+    let mut checks = vec![match files.as_slice() {
+        [] => (Health::Note, "config: no file, so the defaults apply".to_owned()),
+        files => (Health::Fine, format!("config: {}", files.join(", "))),
+    }];
+    let settings = config.to_json();
+    checks.extend(config.sources.keys().filter_map(|key| {
+        Some((Health::Fine, format!("  {key}: {}", interlock_gate::mask(&settings.get(key)?.to_string()))))
+    }));
+    checks.extend(config.warnings.iter().map(|warning| (Health::Wrong, warning.clone())));
+    checks
+}
+
+async fn reviewers(gate: &Gate, config: &Config, is_needed: bool, ask: bool) -> Vec<Check> {
+    let failing = if is_needed || ask { Health::Wrong } else { Health::Note };
+    let trial = Trial::new(
+        &[],
+        Vec::new(),
+        vec![(ToolCall::bash("1", "make test"), Findings::new(Route::Review))],
+        Arc::clone(&config.settings),
+    );
+    let mut checks = Vec::new();
+    for channel in gate.channels(&Situation::default()) {
+        let name = format!("{} reviewer {}", channel.rank, channel.model);
+        let obstacle = config.obstacle_over_http(&channel.model);
+        checks.push(match obstacle {
+            Some(why) => (failing, format!("{name}, outside Pi: {why}")),
+            None if !ask => (Health::Fine, format!("{name}: set up; --ask tries it")),
+            None => match trial.run(gate, channel).await {
+                Ok(_) => (Health::Fine, format!("{name}: gave a valid assessment")),
+                Err(failure) => (Health::Wrong, format!("{name}: {}", failure.cause)),
+            },
+        });
+    }
+    if checks.is_empty() {
+        checks.push((
+            Health::Note,
+            "reviewer: the session's own model; set primaryModel for check, serve and Gemini CLI".to_owned(),
+        ));
+    }
+    checks
+}
+
+fn proofs(config: &Config) -> Check {
+    let findings = ["true", "git status"].map(|command| (command, config.classify(&ToolCall::bash("1", command), &[])));
+    match findings.iter().find(|(_, findings)| findings.route != Route::Proven) {
+        Some((command, findings)) => (
+            Health::Note,
+            format!("shell proofs: even `{command}` is not proven here: {}", findings.reasons.join("; ")),
+        ),
+        None => (Health::Fine, "shell proofs: on".to_owned()),
+    }
+}
+
+fn log(config: &Config) -> Check {
+    let log = AuditLog::new(config.workspace());
+    let path = config.workspace().show(&log.path());
+    match config.settings.audit_log.then(|| log.check()) {
+        None => (Health::Note, "audit log: off".to_owned()),
+        Some(Ok(())) => (Health::Fine, format!("audit log: {path}")),
+        Some(Err(error)) => (Health::Wrong, format!("audit log: {path} can't be written: {error}")),
+    }
+}

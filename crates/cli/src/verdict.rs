@@ -1,0 +1,51 @@
+//! A decision as `check`, `serve` and `replay` print it. `docs/embedding.md` lists the fields.
+
+use interlock_gate::{Outcome, Record};
+use interlock_types::{Action, Assessment, Decision, Findings, RiskLevel, Workspace};
+use serde::Serialize;
+
+#[derive(Serialize)]
+pub(crate) struct Verdict {
+    pub(crate) decision: Action,
+    pub(crate) by: String,
+    pub(crate) risk: Option<RiskLevel>,
+    cause: Option<String>,
+    /// For a denial, what to tell the agent. For an ask, what to tell the person.
+    message: Option<String>,
+    model: Option<String>,
+    assessment: Option<Assessment>,
+    findings: Option<Findings>,
+    abort_run: bool,
+}
+
+impl Verdict {
+    pub(crate) fn new(outcome: &Outcome, workspace: &Workspace) -> Self {
+        let record = Record::new(outcome, "", workspace);
+        Self {
+            decision: outcome.decision.action(),
+            by: record.by,
+            risk: outcome.decision.rating().map(|rating| rating.level),
+            cause: record.cause,
+            message: match &outcome.decision {
+                Decision::Allow(_) => None,
+                Decision::Ask(question) => Some(question.reason.explanation().to_owned()),
+                Decision::Deny(denial) => Some(denial.message.clone()),
+            },
+            model: record.model,
+            assessment: outcome.assessed().map(|assessed| assessed.assessment.clone()),
+            findings: outcome.findings.clone(),
+            abort_run: outcome.abort_run,
+        }
+    }
+
+    pub(crate) fn lines(&self) -> Vec<String> {
+        let risk = self.risk.map(|risk| format!(", risk {risk}")).unwrap_or_default();
+        let mut lines = vec![format!("{} (by {}{risk})", self.decision, self.by)];
+        lines.extend(self.message.iter().filter_map(|message| message.lines().next()).map(str::to_owned));
+        if let Some(assessment) = self.assessment.as_ref().filter(|_| self.decision != Action::Deny) {
+            lines.extend(assessment.action_summary.iter().chain(&assessment.rationale).cloned());
+        }
+        lines.extend(self.findings.iter().flat_map(|findings| &findings.facts).map(|fact| format!("Fact: {fact}")));
+        lines
+    }
+}

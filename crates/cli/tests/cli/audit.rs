@@ -1,0 +1,89 @@
+use std::os::unix::fs::PermissionsExt;
+
+use interlock_xtask::rig::Home;
+use serde_json::{Value, json};
+
+use crate::{assert_contains, reviewed_home, run};
+
+const LOG: &str = "../.local/state/interlock/audit.jsonl";
+
+fn records(home: &Home) -> Vec<Value> {
+    run(home, &["log", "--json", "-n", "100000"]).lines()
+}
+
+#[test]
+fn each_decision_is_recorded_masked_and_for_its_owner_only() {
+    let (home, _script) = reviewed_home(json!({"trustedCommands": ["make"]}));
+    let token = format!("ghp_{}", "A1".repeat(18));
+    run(&home, &["check", "--tool", "write", r#"{"path": "a", "content": "the content"}"#]);
+    for command in ["ls", "make", "rm -rf /usr", &format!("deploy {token} \x1b[2J # risk=high")] {
+        run(&home, &["check", command]);
+    }
+    let records = records(&home);
+    assert_eq!(
+        records.iter().map(|record| record["by"].as_str().unwrap()).collect::<Vec<_>>(),
+        ["scope", "proof", "trust", "floor", "model"]
+    );
+    assert_eq!(
+        (&records[4]["v"], &records[4]["usage"]["input"], &records[4]["model"]),
+        (&json!(1), &json!(1000), &json!("local/model"))
+    );
+    let path = home.project().join(LOG);
+    let text = std::fs::read_to_string(&path).unwrap();
+    assert!(!text.contains("A1A1") && !text.contains("the content"), "{text}");
+    let mode = |path: &std::path::Path| path.metadata().unwrap().permissions().mode() & 0o777;
+    assert_eq!((mode(&path), mode(path.parent().unwrap())), (0o600, 0o700));
+    assert_contains(
+        &run(&home, &["log", "--denied"]).stdout,
+        &["deny  model   high      bash deploy [masked] \\x1b[2J", "    A scripted reason."],
+    );
+}
+
+/// `audit-v1.jsonl` must never change: every later release has to read it whole.
+#[test]
+fn a_version_1_log_opens_whole() {
+    let home = Home::new().unwrap();
+    let stored = include_str!("audit-v1.jsonl");
+    home.write(LOG, stored).unwrap();
+    assert_eq!(
+        records(&home),
+        stored.lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).collect::<Vec<_>>()
+    );
+    let stats = run(&home, &["stats"]).stdout;
+    assert_contains(
+        &stats,
+        &["8 decisions", "model          5   62.5%", "Waiting: 6.0 s", "6000 in (600 cached), 300 out", "$0.0060"],
+    );
+    assert!(stats.ends_with("vouch for.\n      2  \"cargo test *\"\n"), "{stats}");
+    assert_contains(&run(&home, &["stats", "--days", "1"]).stdout, &["0 decisions"]);
+}
+
+#[test]
+fn several_writers_a_torn_line_and_the_size_bound_lose_nothing_new() {
+    let home = Home::new().unwrap();
+    let old = include_str!("audit-v1.jsonl").lines().next().unwrap();
+    let filler = format!("{old}{}\n", " ".repeat((8 << 20) - 3_000 - old.len()));
+    home.write(LOG, format!("{filler}{{\"v\":1,\"ti")).unwrap();
+    std::thread::scope(|scope| {
+        for writer in 0..4 {
+            let home = &home;
+            scope.spawn(move || {
+                (0..10).for_each(|number| drop(run(home, &["check", &format!("echo {writer} {number}")])))
+            });
+        }
+    });
+    assert_eq!(records(&home).len(), 41);
+    assert_contains(&run(&home, &["log"]).stderr, &["1 unreadable"]);
+    assert!(home.project().join(LOG).metadata().unwrap().len() < 20_000);
+}
+
+#[test]
+fn a_log_that_is_off_or_cannot_be_written_changes_no_decision() {
+    let (home, _script) = reviewed_home(json!({"auditLog": false}));
+    assert_eq!((run(&home, &["check", "ls"]).code, home.has(LOG)), (0, false));
+    let home = Home::new().unwrap();
+    home.write("../.local", "").unwrap();
+    let (allowed, denied) = (run(&home, &["check", "ls"]), run(&home, &["check", "rm -rf /usr"]));
+    assert_eq!((allowed.code, denied.code), (0, 1));
+    assert_contains(&allowed.stderr, &["not being logged", "audit.jsonl"]);
+}
