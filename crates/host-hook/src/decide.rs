@@ -75,6 +75,10 @@ fn workspace(harness: Harness, payload: &Payload) -> io::Result<Workspace> {
 fn describe(harness: Harness, payload: &Payload, workspace: &Workspace) -> io::Result<ToolCall> {
     let mut site = Site::new(workspace).moved_to(&payload.cwd);
     if harness == Harness::Codex && payload.tool_name == "Bash" {
+        // Our own cwd has its links resolved. Another spelling of it is no sign that Codex reported a `workdir`.
+        if site.has_moved() && site.folder.canonicalize_utf8().is_ok_and(|real| real == workspace.cwd) {
+            site = Site::new(workspace);
+        }
         site.folder_is_sure = site.has_moved() || payload.transcript_path.as_deref().is_some_and(reports_workdir);
     }
     let (tool, mut input) = (&payload.tool_name, payload.tool_input.clone());

@@ -146,6 +146,11 @@ fn codex_proves_relative_paths_only_in_a_version_that_reports_the_folder() {
     let session = Session::new(CODEX);
     let absolute = format!("cat {}/README.md", session.home.project().display());
     check(&session, &[("Bash", command("cat README.md"), "reviewed"), ("Bash", command(&absolute), "free")]);
+    session.home.link("../linked", "proj").unwrap();
+    let mut through_link = session.shell_payload("cat README.md");
+    through_link["cwd"] = json!(session.home.path().join("linked"));
+    assert_eq!(treatment(&session, through_link), "reviewed");
+    assert!(!session.request().contains("runs_in"));
     for (version, expected) in [("0.99.0", "reviewed"), ("0.177.3", "free"), ("1.0.0-alpha.1", "free")] {
         let first_row = json!({ "type": "session_meta", "payload": { "cli_version": version } });
         std::fs::write(session.transcript(), first_row.to_string()).unwrap();
