@@ -95,3 +95,12 @@ fn a_config_mistake_is_shown_to_the_person_but_not_on_every_call() {
         assert_eq!(session.shell("echo hello").json["systemMessage"], json!(null));
     }
 }
+
+#[test]
+fn the_audit_log_names_the_harness() {
+    for session in HOSTS.map(Session::new) {
+        session.shell("touch a # risk=high");
+        let log = std::fs::read_to_string(session.home.path().join(".local/state/interlock/audit.jsonl")).unwrap();
+        assert_eq!(serde_json::from_str::<serde_json::Value>(&log).unwrap()["host"], session.host);
+    }
+}
