@@ -27,9 +27,15 @@ enum Task {
     Bench {
         /// JSON lines of {"tool":…,"input":…} in Pi's shape [default: a small built-in workload]
         calls: Option<std::path::PathBuf>,
-        /// Run only this section, such as classify or search
+        /// Run only this section, one of classify, search, limits, hook, memory, start, turns, sessions and nested
         #[arg(long)]
         only: Vec<String>,
+    },
+    /// Pack the npm tarball, which carries the binary
+    Dist {
+        /// A folder with PLATFORM-ARCH/interlock for each platform [default: build for this one]
+        #[arg(long, value_name = "DIR")]
+        binaries: Option<std::path::PathBuf>,
     },
     /// Rewrite the generated files, and format all sources
     Generate,
@@ -43,6 +49,7 @@ fn main() -> Result<()> {
         Task::Test => tasks::test::run(),
         Task::Harnesses(arguments) => tasks::harnesses::run(&arguments),
         Task::Bench { calls, only } => tasks::bench::run(calls.as_deref(), &only),
+        Task::Dist { binaries } => tasks::dist::run(binaries.as_deref()),
         Task::Generate => tasks::test::generate(),
     }
 }

@@ -2,6 +2,7 @@
 
 pub(crate) mod bench;
 pub(crate) mod demo;
+pub(crate) mod dist;
 pub(crate) mod harnesses;
 pub(crate) mod pi;
 pub(crate) mod test;
