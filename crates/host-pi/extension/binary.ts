@@ -8,10 +8,7 @@ const EXTENSION: string = fileURLToPath(new URL(".", import.meta.url));
 const ROOT: string = join(EXTENSION, "..", "..", "..");
 const NAME: string = process.platform === "win32" ? "interlock.exe" : "interlock";
 const PLATFORM: string = `${process.platform}-${process.arch}`;
-const CANDIDATES: string[] = [
-  join(ROOT, "bin", PLATFORM, NAME),
-  join(ROOT, "target", "release", NAME),
-];
+const CANDIDATES: string[] = [join(ROOT, "bin", PLATFORM, NAME), join(ROOT, "target", "release", NAME)];
 
 /** Whatever could change which code runs at the next start. */
 export const OWN_PATHS: string[] = [EXTENSION, join(ROOT, "package.json"), ...CANDIDATES];
