@@ -50,6 +50,10 @@ fn answer(ledger: &mut Ledger, request: &Request, is_late: bool) -> Result<Reply
     ledger.rng.shuffle(&mut items);
     let whole = |items: &[Value]| json!({ "assessments": items }).to_string();
     let valid = whole(&items);
+    // Now and then every model is down for a while.
+    if !ledger.calm && ledger.last_number % 200 < 10 {
+        return Err(ModelError::permanent("an outage"));
+    }
     let text = match if ledger.one_in(5) { ledger.rng.u8(..8) } else { u8::MAX } {
         0 => return Err(ModelError::new("503 overloaded")),
         1 => return Err(ModelError::permanent("no quota")),
