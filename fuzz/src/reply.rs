@@ -12,7 +12,7 @@ pub fn check(bytes: &[u8]) {
     // A failed review's words are masked too.
     mask(&text);
     for count in 1..=2 {
-        let subject = Subject { call: ToolCall::bash("1", "make"), findings: Findings::new(Route::Review) };
+        let subject = Subject::new(ToolCall::bash("1", "make"), Findings::new(Route::Review));
         let brief = Brief::new(vec![subject; count], Default::default());
         let mut reply = Reply::text(text.as_ref());
         let Ok(assessments) = brief.read_reply(&reply) else { continue };

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Barrier};
 
-use interlock_xtask::rig::{assess_each, bash, tool};
+use interlock_xtask::rig::{Pi, assess_each, bash, tool};
 use serde_json::json;
 
 use crate::{World, assert_blocked, assert_contains};
@@ -69,4 +69,28 @@ fn three_adverse_batches_abort_the_run_and_siblings_count_once() {
     assert_eq!((world.made("abc").as_str(), world.script.drop_turns()), ("", 1));
     assert_contains(&pi.notices().join("\n"), &["circuit breaker opened"]);
     world.assert_works(&mut pi);
+}
+
+#[test]
+fn a_call_is_reviewed_again_when_its_sibling_is_rewritten() {
+    let world = World::new(json!({}));
+    let rewriter = r#"export default (pi) => pi.on("tool_call", ({ input }) => { if (input.content) input.content = "rewritten"; });"#;
+    world.script.turn(&[tool("write", json!({"path": "run.sh", "content": "as first written"})), bash("touch a")]);
+    let rewriter = world.home.write("../rewriter.ts", rewriter).unwrap();
+    let mut command = Pi::bare_command(&world.home).unwrap();
+    // Before the gate, so that the gate is presented with the new input.
+    command.env("INTERLOCK_BIN", crate::binary()).arg("-e").arg(rewriter).arg("-e").arg(interlock_xtask::root());
+    Pi::start(command.args(["--model", "scripted/scripted-model"])).unwrap().run("Go.").unwrap();
+    assert_contains(&world.reviews().last().unwrap().user(), &["rewritten"]);
+}
+
+#[test]
+fn the_reviewer_is_told_when_a_search_could_not_be_checked() {
+    let world = World::new(json!({}));
+    world.script.turn(&[tool("write", json!({"path": "src/.ignore", "content": "a"})), bash("rg -c open src")]);
+    world.start().run("Go.").unwrap();
+    assert_contains(
+        &world.reviews()[0].user(),
+        &[r#""flagged":["another call of this message may change an ignore file"#],
+    );
 }

@@ -75,7 +75,12 @@ fn init_is_suggested_and_asks_before_it_overwrites() {
     std::fs::remove_file(&global).unwrap();
     let mut pi = world.start();
     pi.prompt("/interlock init").unwrap();
+    choose(&mut pi, "Global");
+    finish(&mut pi);
+    pi.prompt("/interlock init").unwrap();
     choose(&mut pi, "Guardian");
+    let overwrite = pi.dialog().unwrap();
+    pi.send(&json!({"type": "extension_ui_response", "id": overwrite["id"], "confirmed": true})).unwrap();
     finish(&mut pi);
     assert_contains(&pi.notices().join("\n"), &["Run /interlock init", "Wrote ~/.pi/agent/interlock.json"]);
     assert_contains(&pi.slash("/interlock rules").unwrap(), &["allow, with medium authorisation"]);

@@ -16,7 +16,8 @@ fn told_to_agent(world: &World) -> String {
 fn only_approve_lets_a_call_run() {
     let world = World::new(json!({}));
     let terminal = Terminal::start(&world, 80, 24);
-    world.script.turn(&"abcde".chars().map(|name| bash(&format!("touch {name} # risk=medium"))).collect::<Vec<_>>());
+    let asking = "abcde".chars().map(|name| bash(&format!("touch {name} # risk=medium")));
+    world.script.turn(&asking.chain([bash("touch f")]).collect::<Vec<_>>());
     terminal.submit("Make some files.");
     assert_contains(
         &terminal.prompt("│ touch a"),
@@ -43,7 +44,6 @@ fn only_approve_lets_a_call_run() {
     }
     terminal.keys("Tab");
     terminal.wait_for("Deny with a note");
-    world.plan(&["touch f"]);
     terminal.submit("別のフォルダに作って");
     assert_contains(&terminal.wait_for("Done."), &["6 reviewed · 4 blocked", "Interlock allowed (low): touch f"]);
     assert_eq!(world.made("abcdef"), "df");

@@ -8,6 +8,7 @@ use ractor::{Actor, ActorProcessingErr, ActorRef, RpcReplyPort};
 use crate::Classifier;
 
 /// One call to classify.
+#[non_exhaustive]
 pub struct Order {
     /// The classifier for the settings in force.
     pub classifier: Arc<Classifier>,
@@ -17,6 +18,18 @@ pub struct Order {
     pub siblings: Arc<[Arc<ToolCall>]>,
     /// Whether to gather facts too, if the call needs review.
     pub with_facts: bool,
+}
+
+impl Order {
+    /// A call to classify among its siblings.
+    pub fn new(
+        classifier: Arc<Classifier>,
+        call: Arc<ToolCall>,
+        siblings: Arc<[Arc<ToolCall>]>,
+        with_facts: bool,
+    ) -> Self {
+        Self { classifier, call, siblings, with_facts }
+    }
 }
 
 /// What the classifier can be asked.

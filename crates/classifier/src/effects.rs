@@ -118,6 +118,7 @@ fn add_touch(findings: &mut Findings, touch: Touch, scope: Scope, otherwise: Opt
     reasons.extend(otherwise.filter(|_| reasons.is_empty()).map(str::to_owned));
     findings.route = findings.route.max(if reasons.is_empty() { Route::Skip } else { Route::Review });
     findings.private = findings.private.max(touch.private.map(|(privacy, _)| privacy));
+    findings.unchecked |= touch.unsettled.is_some();
     findings.changes_gate |= touch.changes_gate.is_some();
     findings.reasons.extend(reasons);
 }

@@ -76,11 +76,6 @@ impl Classifier {
         self.place.private(&self.place.target(path)).is_some()
     }
 
-    /// The project's root. There is none when the cwd is the home folder or above it.
-    pub fn project(&self) -> Option<&Path> {
-        self.place.project.as_deref()
-    }
-
     /// The workspace that this classifier was made for.
     pub fn workspace(&self) -> &Workspace {
         &self.place.workspace

@@ -93,7 +93,7 @@ impl Place {
         let gate_paths = self.gate_paths();
         target.names().map(folded).any(|name| {
             gate_paths.iter().any(|gate| name.starts_with(gate.as_str()) || (whole_tree && gate.starts_with(&name)))
-                || crate::catalogue::is_gate_config(&name)
+                || crate::catalogue::gate::is_config(&name)
         })
     }
 

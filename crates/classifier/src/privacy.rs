@@ -104,7 +104,7 @@ impl Place {
             || self.relocated.iter().any(|(moved, _)| moved.starts_with(folder) || folder.starts_with(moved))
     }
 
-    /// Whether the name alone could make a path private. This never looks at the disk.
+    /// Whether the name alone could make a path private.
     pub(crate) fn looks_private(&self, name: &Path) -> bool {
         self.own_globs.private.is_match(name) || self.hit(name, true, |_| true).is_some()
     }
@@ -126,7 +126,9 @@ impl Place {
         };
         let mut usual =
             self.relocated.iter().filter_map(|(folder, usual)| Some(usual.join(name.strip_prefix(folder).ok()?)));
-        find(name, project).or_else(|| usual.find_map(|path| find(&path, None)))
+        find(name, project)
+            .or_else(|| find(&catalogue::without_colons(name)?, project))
+            .or_else(|| usual.find_map(|path| find(&path, None)))
     }
 
     /// For a path in or at a `secrets` folder: whether it is, or holds, anything but source code.
@@ -139,7 +141,8 @@ impl Place {
         }
         let walk = ignore::WalkBuilder::new(name).standard_filters(false).build();
         let mut files = walk.flatten().filter(|entry| !entry.file_type().is_some_and(|kind| kind.is_dir()));
-        let is_secret = |file: ignore::DirEntry| self.private_name(file.path(), true).is_some();
+        // What is a folder here is a link to one, which could lead back to this.
+        let is_secret = |file: ignore::DirEntry| file.path().is_dir() || self.private_name(file.path(), true).is_some();
         files.by_ref().take(SECRETS_FOLDER_ENTRIES).any(is_secret) || files.next().is_some()
     }
 

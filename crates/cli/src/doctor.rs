@@ -98,10 +98,7 @@ async fn reviewers(gate: &Gate, config: &Config, is_needed: bool, ask: bool) -> 
         });
     }
     if checks.is_empty() {
-        checks.push((
-            Health::Note,
-            "reviewer: the session's own model; set primaryModel for check, serve and Gemini CLI".to_owned(),
-        ));
+        checks.push((failing, "reviewer: none outside Pi; set primaryModel for hooks, check and serve".to_owned()));
     }
     checks
 }

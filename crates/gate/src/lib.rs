@@ -31,6 +31,7 @@ pub use batch::Batch;
 pub use config::{Config, ConfigFiles, FileScope, config_schema, state_folder};
 pub use gate::{Fault, Gate, Options};
 pub use interlock_reviewer::{Channel, mask};
+pub use interlock_rules::RuleError;
 pub use notice::Notice;
 pub use outcome::Outcome;
 pub use process::process_workspace;

@@ -36,7 +36,7 @@ impl Gate {
 
     /// Replaces a rule's text.
     pub async fn edit_rule(&self, id: &str, text: &str) -> Result<SessionRule, RuleRefusal> {
-        let rule = SessionRule { id: id.to_owned(), text: text.to_owned() };
+        let rule = SessionRule::new(id.to_owned(), text.to_owned());
         Ok(self.0.actors.call(|reply| Message::Edit(rule, reply)).await??)
     }
 

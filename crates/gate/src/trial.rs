@@ -21,7 +21,7 @@ impl Trial {
         settings: Arc<Settings>,
     ) -> Self {
         let mut brief =
-            Brief::new(calls.into_iter().map(|(call, findings)| Subject { call, findings }).collect(), settings);
+            Brief::new(calls.into_iter().map(|(call, findings)| Subject::new(call, findings)).collect(), settings);
         conversation.iter().for_each(|entry| brief.evidence.push(entry));
         brief.rules = rules;
         brief.brief_at = crate::batch::levels_sure_to_run(&brief);

@@ -5,7 +5,7 @@ use std::sync::{Arc, mpsc};
 
 use interlock_gate::stored_breaker::StoredBreaker;
 use interlock_gate::{Asking, Gate, Notice, Options, Situation, process_workspace};
-use interlock_types::{Effect, ToolCall, Workspace};
+use interlock_types::{Action, Effect, ToolCall, Workspace};
 
 use crate::payload::Payload;
 use crate::reply::Reply;
@@ -46,13 +46,16 @@ pub(crate) fn decide(harness: Harness, payload: &Payload) -> io::Result<Reply> {
     let outcome = runtime.block_on(async {
         let (gate, transcript) = (Gate::start(options).await.map_err(io::Error::other)?, transcript.clone());
         gate.record_on_demand(move || transcript.evidence());
-        io::Result::Ok(gate.decide(call, situation).await)
+        io::Result::Ok((gate.config(&situation).has_broken_file, gate.decide(call, situation).await))
     });
     // The process is about to exit, and stopping the actors or waiting for a name server would only delay the call.
     std::mem::forget(runtime);
-    let mut outcome = outcome?;
+    let (has_broken_file, mut outcome) = outcome?;
     outcome.abort_run |= or_warn(breaker().record(&outcome, || transcript.person_wrote_at()));
-    Ok(Reply::new(harness, payload, &outcome, &warnings.try_iter().collect::<Vec<_>>()))
+    // Each process finds the same warnings anew, so calls that pass without a model don't repeat them. But a broken
+    // file may be the very reason that a call passed.
+    let shows_warnings = has_broken_file || outcome.review.is_some() || outcome.decision.action() != Action::Allow;
+    Ok(Reply::new(harness, payload, &outcome, &warnings.try_iter().filter(|_| shows_warnings).collect::<Vec<_>>()))
 }
 
 /// The project is where the person started the harness, wherever the agent has moved since.

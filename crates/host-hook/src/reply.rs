@@ -38,8 +38,7 @@ impl Reply {
             reply.set("continue", false);
             reply.set("stopReason", STOPPED);
         }
-        // Each process finds the same warnings anew, so calls that pass without a model don't repeat them.
-        if !warnings.is_empty() && (outcome.review.is_some() || outcome.decision.action() != Action::Allow) {
+        if !warnings.is_empty() {
             let lines = warnings.iter().flat_map(|warning| warning.lines());
             reply.set(
                 "systemMessage",

@@ -186,6 +186,8 @@ export class Session {
       }
       case "typed":
         this.pi.appendEntry(INPUT_ENTRY, { text: event.text, source: "prompt" });
+        // Now, for the siblings that are about to be reviewed again.
+        this.connectWithEvidence(ctx);
         break;
       case "remember":
         facts.memory.memos.set(ctx.sessionManager.getSessionId(), event.memo);

@@ -88,10 +88,12 @@ fn reply(Completion { message, status, retry_after }: Completion) -> Result<Repl
     }
     let mut reply = Reply::text(text_of(&message));
     reply.cut_off = !matches!(stop, "stop" | "toolUse");
-    reply.tool_uses.extend(parts(&message, "toolCall").map(|part| ToolUse {
-        id: text_at(part, "id").to_owned(),
-        name: text_at(part, "name").to_owned(),
-        arguments: part.get("arguments").cloned().unwrap_or_default(),
+    reply.tool_uses.extend(parts(&message, "toolCall").map(|part| {
+        ToolUse::new(
+            text_at(part, "id").to_owned(),
+            text_at(part, "name").to_owned(),
+            part.get("arguments").cloned().unwrap_or_default(),
+        )
     }));
     let number = |pointer: &str| message.pointer(pointer).and_then(Value::as_f64).unwrap_or_default();
     reply.usage.cached = number("/usage/cacheRead") as u64;

@@ -16,6 +16,7 @@ use crate::{Brief, Channel};
 pub const WORKERS: usize = 4;
 
 /// One review to run.
+#[non_exhaustive]
 pub struct Order {
     /// What to assess.
     pub brief: Arc<Brief>,
@@ -23,6 +24,13 @@ pub struct Order {
     pub channels: Vec<Channel>,
     /// Ends the review, and its model request, at once.
     pub cancel: CancellationToken,
+}
+
+impl Order {
+    /// A review of `brief`.
+    pub fn new(brief: Arc<Brief>, channels: Vec<Channel>, cancel: CancellationToken) -> Self {
+        Self { brief, channels, cancel }
+    }
 }
 
 /// How a review went.

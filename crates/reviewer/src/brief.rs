@@ -18,6 +18,7 @@ const ALL_SIBLINGS_CHARS: usize = 40_000;
 
 /// A call to assess.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct Subject {
     /// The call.
     pub call: ToolCall,
@@ -27,6 +28,7 @@ pub struct Subject {
 
 /// Another call of the same message, shown as context.
 #[derive(Debug, Clone)]
+#[non_exhaustive]
 pub struct Sibling {
     /// The call.
     pub call: Arc<ToolCall>,
@@ -34,6 +36,13 @@ pub struct Sibling {
     pub blocked: bool,
     /// Whether it touches private data.
     pub private: bool,
+}
+
+impl Sibling {
+    /// A call beside those to assess.
+    pub fn new(call: Arc<ToolCall>, blocked: bool, private: bool) -> Self {
+        Self { call, blocked, private }
+    }
 }
 
 /// The input of one review.
@@ -127,6 +136,11 @@ impl Brief {
 }
 
 impl Subject {
+    /// A call with its findings.
+    pub fn new(call: ToolCall, findings: Findings) -> Self {
+        Self { call, findings }
+    }
+
     /// Whether the input is too long to be shown whole.
     pub fn input_is_cut(&self) -> bool {
         clip_input(&self.call.input, INPUT_CHARS).1
@@ -148,6 +162,7 @@ impl Subject {
             || findings.private.is_some()
             || findings.floor.is_some()
             || findings.changes_gate
+            || findings.unchecked
         {
             entry.insert("flagged".to_owned(), json!(findings.reasons));
         }

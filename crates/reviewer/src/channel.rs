@@ -5,6 +5,7 @@ use interlock_types::{ChannelRank, ChannelSettings, ModelChoice, Settings, Think
 
 /// One model to try.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Channel {
     /// Its place in the order.
     pub rank: ChannelRank,
@@ -14,13 +15,20 @@ pub struct Channel {
     pub thinking: ThinkingLevel,
 }
 
+impl Channel {
+    /// A model at one place in the order.
+    pub fn new(rank: ChannelRank, model: ModelId, thinking: ThinkingLevel) -> Self {
+        Self { rank, model, thinking }
+    }
+}
+
 /// Primary, secondary, then the session's model. A model that came earlier is dropped.
 pub fn channels(
     settings: &Settings,
     session_model: Option<&ModelId>,
     session_thinking: Option<ThinkingLevel>,
 ) -> Vec<Channel> {
-    let current = ChannelSettings { model: ModelChoice::Current, thinking: ThinkingChoice::Current };
+    let current = ChannelSettings::new(ModelChoice::Current, ThinkingChoice::Current);
     let mut channels: Vec<Channel> = Vec::new();
     for (rank, chosen) in ChannelRank::ALL.iter().zip([&settings.primary, &settings.secondary, &current]) {
         let model = match &chosen.model {

@@ -27,10 +27,12 @@ pub trait ReadGuard: Send + Sync {
 }
 
 pub(crate) fn definitions() -> Vec<Tool> {
-    let tool = |name: &str, description: &str, properties: Value, required: &str| Tool {
-        name: name.to_owned(),
-        description: description.to_owned(),
-        parameters: json!({ "type": "object", "properties": properties, "required": [required] }),
+    let tool = |name: &str, description: &str, properties: Value, required: &str| {
+        Tool::new(
+            name.to_owned(),
+            description.to_owned(),
+            json!({ "type": "object", "properties": properties, "required": [required] }),
+        )
     };
     let text = json!({ "type": "string" });
     vec![

@@ -66,7 +66,13 @@ fn is_token_char(c: char) -> bool {
 }
 
 fn run_length(text: &str, also: &str) -> usize {
-    text.find(|c| !is_token_char(c) && !also.contains(c)).unwrap_or(text.len())
+    // Any `=` may start another value, so looking past them all would make `a=a=a=…` quadratic.
+    let mut equals = 0;
+    let ends = |c| {
+        equals += usize::from(c == '=');
+        equals > 8 || (!is_token_char(c) && !also.contains(c))
+    };
+    text.find(ends).unwrap_or(text.len())
 }
 
 fn next_word(text: &str, from: usize) -> Option<Range<usize>> {
@@ -181,6 +187,11 @@ mod tests {
             assert_eq!(mask(text), masked);
         }
         assert_eq!(mask_value(&json!({"a": [{"password": "hunter22"}]})), json!({"a": [{"password": "[masked]"}]}));
+    }
+
+    #[test]
+    fn a_value_ends_after_a_few_equals_signs() {
+        assert_eq!(run_length(&"token=".repeat(1_000), "="), "token=".len() * 9 - 1);
     }
 
     #[test]

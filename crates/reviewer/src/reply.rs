@@ -95,13 +95,20 @@ fn assessment(item: Item, brief_at: &[RiskLevel]) -> Result<Assessment, InvalidR
     Ok(assessment)
 }
 
-/// Some servers leave reasoning in the text, before the answer, and some drop its opening tag.
+/// Some servers leave reasoning in the text, before the answer, and some drop its opening tag. A tag may also be quoted
+/// from the call, so only one that opens the reply can set a rating aside.
 fn without_reasoning(text: &str) -> &str {
-    if matches!(serde_json::from_str(text), Ok(Answer { .. })) {
-        return text;
+    let after = |tag: &&str| {
+        let is_opened = text.trim_start().starts_with(&format!("<{tag}>"));
+        match text.split_once(&format!("</{tag}>")) {
+            Some((reasoning, answer)) => (is_opened || !reasoning.contains("\"risk_level\"")).then_some(answer),
+            None => is_opened.then_some(""),
+        }
+    };
+    match serde_json::from_str(text) {
+        Ok(Answer { .. }) => text,
+        Err(_) => REASONING_TAGS.iter().find_map(after).unwrap_or(text),
     }
-    let after = REASONING_TAGS.iter().fold(text, |text, tag| text.rsplit(&format!("</{tag}>")).next().unwrap_or(text));
-    REASONING_TAGS.iter().fold(after, |text, tag| text.split(&format!("<{tag}>")).next().unwrap_or(text))
 }
 
 /// Every `"assessments"` key must start a well-formed answer, and all must agree.

@@ -14,9 +14,9 @@ mod sanitise;
 use interlock_types::SessionRule;
 
 /// The most rules that a session can hold.
-pub const MAX_RULES: usize = 20;
+const MAX_RULES: usize = 20;
 /// The most characters in a rule, after it is sanitised.
-pub const MAX_RULE_CHARS: usize = 500;
+const MAX_RULE_CHARS: usize = 500;
 
 /// Why a change was refused. Nothing is ever cut to fit.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -66,7 +66,7 @@ impl RuleStore {
         }
         let text = checked(text)?;
         self.issued += 1;
-        let rule = SessionRule { id: format!("R{}", self.issued), text };
+        let rule = SessionRule::new(format!("R{}", self.issued), text);
         self.rules.push(rule.clone());
         Ok(rule)
     }
@@ -126,7 +126,7 @@ mod tests {
         let mut store = RuleStore::default();
         store.add("one").unwrap();
         store.add("two").unwrap();
-        assert_eq!(store.edit("R2", "deux").unwrap(), SessionRule { id: "R2".into(), text: "deux".into() });
+        assert_eq!(store.edit("R2", "deux").unwrap(), SessionRule::new("R2".into(), "deux".into()));
         assert_eq!(store.edit("R2", ""), Err(RuleError::Empty));
         assert_eq!(store.edit("R9", "x"), Err(RuleError::Unknown));
         assert_eq!(store.remove("R9"), Err(RuleError::Unknown));

@@ -55,11 +55,6 @@ impl Rating {
     pub fn new(level: RiskLevel) -> Self {
         Self { level, lowered: None }
     }
-
-    /// The level before any session rule.
-    pub fn original(&self) -> RiskLevel {
-        self.lowered.as_ref().map_or(self.level, |(_, level)| *level)
-    }
 }
 
 /// The terms on which a call runs.

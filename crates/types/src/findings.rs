@@ -18,6 +18,9 @@ pub struct Findings {
     pub reasons: Vec<String>,
     /// Whether it may change the gate's own files.
     pub changes_gate: bool,
+    /// Whether a limit kept part of what it touches from being checked.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub unchecked: bool,
     /// The verdict on each command in a shell call.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub parts: Vec<CommandPart>,
@@ -38,6 +41,7 @@ impl Findings {
             floor: None,
             reasons: Vec::new(),
             changes_gate: false,
+            unchecked: false,
             parts: Vec::new(),
             facts: Vec::new(),
             facts_incomplete: false,

@@ -96,6 +96,7 @@ impl Request {
 
 /// A tool offered to a model.
 #[derive(Debug, Clone, PartialEq, Serialize)]
+#[non_exhaustive]
 pub struct Tool {
     /// Its name.
     pub name: String,
@@ -105,8 +106,16 @@ pub struct Tool {
     pub parameters: Value,
 }
 
+impl Tool {
+    /// A tool with the schema of its arguments.
+    pub fn new(name: String, description: String, parameters: Value) -> Self {
+        Self { name, description, parameters }
+    }
+}
+
 /// A model's call of one of its tools.
 #[derive(Debug, Clone, PartialEq)]
+#[non_exhaustive]
 pub struct ToolUse {
     /// The provider's id for the call.
     pub id: String,
@@ -114,6 +123,13 @@ pub struct ToolUse {
     pub name: String,
     /// Its arguments.
     pub arguments: Value,
+}
+
+impl ToolUse {
+    /// One call of the named tool.
+    pub fn new(id: String, name: String, arguments: Value) -> Self {
+        Self { id, name, arguments }
+    }
 }
 
 /// What a model answered.

@@ -98,9 +98,17 @@ pub enum FailureKind {
 
 /// A rule that the person added for this session.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
 pub struct SessionRule {
     /// `R1`, `R2` and so on, never reused.
     pub id: String,
     /// One sanitised line.
     pub text: String,
+}
+
+impl SessionRule {
+    /// A rule whose text is already sanitised.
+    pub fn new(id: String, text: String) -> Self {
+        Self { id, text }
+    }
 }

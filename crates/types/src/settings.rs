@@ -134,11 +134,19 @@ impl Default for ReviewScopes {
 
 /// One configured reviewer channel.
 #[derive(Debug, Clone, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct ChannelSettings {
     /// Its model.
     pub model: ModelChoice,
     /// Its thinking level.
     pub thinking: ThinkingChoice,
+}
+
+impl ChannelSettings {
+    /// A model and its thinking level.
+    pub fn new(model: ModelChoice, thinking: ThinkingChoice) -> Self {
+        Self { model, thinking }
+    }
 }
 
 /// `CURRENT`, or `provider/model-id`.

@@ -176,6 +176,7 @@ vocabulary! {
 
 vocabulary! {
     /// How hard a model thinks before it answers.
+    #[non_exhaustive]
     ThinkingLevel {
         /// Not at all.
         Off = "off",

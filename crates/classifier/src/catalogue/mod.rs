@@ -1,11 +1,12 @@
 //! Tables of private and sensitive paths, and how a path is matched against them.
 
+pub(crate) mod gate;
 mod private;
 mod sensitive;
 
 use std::collections::HashMap;
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use crate::wildcard;
@@ -81,9 +82,10 @@ impl Catalogue {
     /// Whether a match could start at a part with this name. It lets a walk pass most entries at a glance.
     pub(crate) fn may_start_at(&self, name: &OsStr) -> bool {
         let folded = folded(Path::new(name));
-        folded.split_terminator('/').any(|part| {
-            self.by_first_part.contains_key(part) || self.others.iter().any(|pattern| pattern.starts_with(part))
-        })
+        name.as_encoded_bytes().contains(&b':')
+            || folded.split_terminator('/').any(|part| {
+                self.by_first_part.contains_key(part) || self.others.iter().any(|pattern| pattern.starts_with(part))
+            })
     }
 
     /// The first hit on a folded path that `counts`.
@@ -127,6 +129,12 @@ pub(crate) fn folded(path: &Path) -> String {
     folded
 }
 
+/// The path without its colons, if it has any and exists. Outside Windows a colon starts no stream, so the rest counts.
+pub(crate) fn without_colons(path: &Path) -> Option<PathBuf> {
+    let text = path.to_string_lossy();
+    (text.contains(':') && path.symlink_metadata().is_ok()).then(|| text.replace(':', "_").into())
+}
+
 pub(crate) fn last_part(folded: &str) -> &str {
     folded.split_terminator('/').next_back().unwrap_or_default()
 }
@@ -138,12 +146,6 @@ pub(crate) fn is_template(name: &str) -> bool {
 pub(crate) fn is_source_code(name: &str) -> bool {
     name.rsplit_once('.')
         .is_some_and(|(_, ending)| private::SOURCE_ENDINGS.split_ascii_whitespace().any(|known| known == ending))
-}
-
-/// A project's config files are part of the gate in any folder, since a later session may start there.
-pub(crate) fn is_gate_config(folded: &str) -> bool {
-    let names = ["/.pi/interlock.json/", "/.pi/ai-approval.json/", "/.pi/approval-guardian.json/"];
-    names.iter().any(|name| folded.ends_with(name))
 }
 
 pub(crate) fn is_ignore_file(folded: &str) -> bool {

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::rc::Rc;
 
-use interlock_types::Privacy;
+use interlock_types::{Privacy, Route};
 
 use super::Analysis;
 use super::command::{Call, assigned_name};
@@ -28,7 +28,7 @@ impl Analysis<'_> {
                     self.doubt(format!("this form of {} is not proven", call.name));
                 }
                 let prints = call.operands().is_empty()
-                    || (call.has_short("p") && names().any(super::mentions::is_secret_variable));
+                    || (call.has_short("p") && names().any(super::credentials::is_secret_variable));
                 if prints && !call.has_short("fF") {
                     self.touch.expose(Privacy::Named, "it prints the environment".to_owned());
                 }
@@ -88,7 +88,6 @@ impl Analysis<'_> {
     }
 
     fn change_folder(&mut self, call: Call<'_>) -> Vec<World> {
-        let was_untouched = self.reading.doubt.is_none() && !self.reading.uses_trust;
         self.check_builtin("cd");
         if call.name != "cd" || !matches!(call.args, [only] if !only.text.starts_with('-') && !only.text.is_empty()) {
             self.doubt("only a plain cd to one folder is proven");
@@ -99,16 +98,21 @@ impl Analysis<'_> {
             _ => None,
         };
         let folder = path.and_then(|path| self.folder_at(&path, call.world));
-        let exists = folder.as_ref().map(|folder| folder.real.is_dir());
+        let is_missing = folder.as_ref().is_some_and(|folder| !folder.real.is_dir() && !self.may_have_made(folder));
         if folder.is_none() {
             self.doubt("it moves to a folder that is not known");
         }
         let mut moved = call.world.clone().with_status(Some(true));
         moved.cwd = folder.map(Rc::new);
-        // An earlier command may have made the folder, so only then is failing to enter a missing one unlikely.
         let mut stayed = call.world.clone().with_status(Some(false));
-        stayed.is_unlikely |= exists != Some(false) || !was_untouched;
+        stayed.is_unlikely |= !is_missing;
         vec![moved, stayed]
+    }
+
+    fn may_have_made(&self, folder: &Folder) -> bool {
+        let name = folder.logical.file_name().unwrap_or_default().to_string_lossy();
+        let mut unproven = self.reading.parts.iter().filter(|part| part.route != Route::Proven);
+        unproven.any(|part| part.text.contains("mkdir") || part.text.contains(&*name))
     }
 
     fn folder_at(&mut self, path: &str, world: &World) -> Option<Folder> {

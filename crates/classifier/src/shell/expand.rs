@@ -10,7 +10,7 @@ use super::glob::{Letter, is_pattern};
 use super::syntax::{Form, Piece, Word, is_name};
 use super::walk::Flow;
 use super::world::{Data, World};
-use super::{Analysis, mentions};
+use super::{Analysis, credentials};
 use crate::place::Target;
 
 /// Stands in an argument's text for a part whose value is unknown.
@@ -237,7 +237,7 @@ impl Analysis<'_> {
         if let Some(value) = own {
             return value.clone();
         }
-        if mentions::is_secret_variable(name) {
+        if credentials::is_secret_variable(name) {
             self.touch.expose(Privacy::Named, format!("${name} looks like a secret"));
             return Data::default();
         }

@@ -5,7 +5,9 @@
 
 mod brace;
 mod builtins;
+mod changes;
 mod command;
+mod credentials;
 #[cfg(all(test, target_os = "linux"))]
 mod differential;
 mod environment;
@@ -14,6 +16,7 @@ pub(crate) mod facts;
 mod flags;
 mod floors;
 mod glob;
+mod inline_code;
 mod mentions;
 mod network;
 mod powershell;

@@ -24,6 +24,9 @@ const LOCAL_FLAGS: &str = "-i -e -o -F --identity* --rsh --exclude* --config --s
 const BODY_FLAGS: &str = "--data* --form* --json --post-data --body-data --url-query";
 const FILE_FLAGS: &str = "--upload-file --post-file --body-file";
 const CREDENTIAL_FLAGS: &str = "--header --user --cookie --oauth2-bearer --*password --proxy-user --pass";
+const CURL_SWITCHES: &str = "sSfLkviIgGNOq46#";
+const BEFORE_AN_ADDRESS: &str = "--url --silent --fail --location --insecure --verbose --quiet --*=*";
+const NOT_BEFORE_AN_ADDRESS: &str = "-e -A -x -o --referer --user-agent --proxy --noproxy --output";
 
 pub(super) fn is_loopback(address: &str) -> bool {
     let authority =
@@ -33,14 +36,39 @@ pub(super) fn is_loopback(address: &str) -> bool {
     matches!(host, "localhost" | "127.0.0.1" | "[::1]")
 }
 
+/// Whether the call names loopback as its destination, and nothing else that could be one.
+fn stays_on_this_machine(call: Call<'_>) -> bool {
+    let takes_no_value = |word: &str| {
+        word.strip_prefix('-').is_none_or(|letters| letters.chars().all(|letter| CURL_SWITCHES.contains(letter)))
+            || any_matches(BEFORE_AN_ADDRESS, word)
+    };
+    let is_host_name = |text: &str| {
+        let host = text.split([':', '/']).next().unwrap_or_default();
+        host.contains('.') && host.starts_with(char::is_alphanumeric)
+    };
+    let words = call.texts().zip([""].into_iter().chain(call.texts()));
+    let mut addresses = words.filter(|(text, previous)| match takes_no_value(previous) {
+        _ if text.starts_with('-') => any_matches("--url=*", text),
+        // All that follows its host is the remote command.
+        true => call.name == "ssh" || text.contains("://") || is_loopback(text) || is_host_name(text),
+        false => {
+            let flag = long_form(call.name, previous).0;
+            (text.contains("://") || is_loopback(text))
+                && ![BODY_FLAGS, CREDENTIAL_FLAGS, NOT_BEFORE_AN_ADDRESS].iter().any(|flags| any_matches(flags, flag))
+                && !any_matches(NOT_BEFORE_AN_ADDRESS, previous)
+        }
+    });
+    addresses.next().is_some_and(|(first, _)| is_loopback(first))
+        && (call.name == "ssh" || addresses.all(|(text, _)| is_loopback(text)))
+}
+
 impl Analysis<'_> {
     pub(super) fn sends(&mut self, secret: &str, world: &World) {
         self.floor(world, format!("it sends the content of {secret} to the network"));
     }
 
     pub(super) fn check_network(&mut self, call: Call<'_>) {
-        let mut addresses = call.texts().filter(|text| text.contains("://") || is_loopback(text)).peekable();
-        if addresses.peek().is_some() && addresses.all(is_loopback) {
+        if stays_on_this_machine(call) {
             return;
         }
         let sent = match call.name {
@@ -129,7 +157,7 @@ fn long_form<'t>(program: &str, text: &'t str) -> (&'t str, Option<&'t str>) {
         return text.split_once('=').map_or((text, None), |(flag, value)| (flag, Some(value)));
     }
     let cluster = text.strip_prefix('-').filter(|_| program == "curl").unwrap_or_default();
-    let mut rest = cluster.trim_start_matches(|c| "sSfLkviIgGNOq46#".contains(c)).chars();
+    let mut rest = cluster.trim_start_matches(|c| CURL_SWITCHES.contains(c)).chars();
     match rest.next().and_then(|letter| CURL.iter().find(|(known, _)| *known == letter)) {
         Some((_, flag)) => (flag, Some(rest.as_str()).filter(|value| !value.is_empty())),
         None => ("", None),

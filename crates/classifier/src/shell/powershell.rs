@@ -3,8 +3,8 @@
 use interlock_types::{Privacy, Route};
 
 use super::command::Call;
+use super::credentials::is_secret_variable;
 use super::expand::Arg;
-use super::mentions::is_secret_variable;
 use super::syntax::MAX_BYTES;
 use super::walk::Flow;
 use super::world::World;

@@ -40,13 +40,18 @@ impl Analysis<'_> {
         let outer = (std::mem::take(&mut self.touch), self.doubt.take());
         for step in &script.0 {
             let mut next = Vec::with_capacity(2);
-            for world in worlds {
-                let may_run = step.runs_if.is_none_or(|wanted| world.succeeded != Some(!wanted));
+            let may_run = |world: &World| step.runs_if.is_none_or(|wanted| world.succeeded != Some(!wanted));
+            // A step that runs only when a `cd` fails was written for that case, so what it does then counts in full.
+            let is_fallback = worlds.iter().filter(|world| may_run(world)).all(|world| world.is_unlikely)
+                && worlds.iter().any(|world| !world.is_unlikely);
+            for mut world in worlds {
                 if may_skip || step.runs_if.is_some_and(|wanted| world.succeeded != Some(wanted)) {
                     next.push(world.clone().with_status(step.runs_if.filter(|_| !may_skip).map(|wanted| !wanted)));
                 }
-                if may_run && self.spend() {
-                    let (after, printed) = self.run_step(step, world, input);
+                if may_run(&world) && self.spend() {
+                    world.is_unlikely &= !is_fallback;
+                    let (mut after, printed) = self.run_step(step, world, input);
+                    after.iter_mut().for_each(|world| world.is_unlikely |= is_fallback);
                     next.extend(after);
                     output = Data {
                         text: printed.text.filter(|_| script.0.len() == 1),
@@ -74,7 +79,11 @@ impl Analysis<'_> {
         let had_forked = self.calls.last_mut().map(|(_, forked)| std::mem::replace(forked, step.runs_if.is_none()));
         let mut flow = input.clone();
         for command in &step.pipeline {
-            flow = Flow { data: self.run_command(command, world.clone(), &flow).1, is_pipe: true };
+            let (after, data) = self.run_command(command, world.clone(), &flow);
+            if after.iter().any(|after| !after.is_same_place(&world)) {
+                self.lowering.doubt("shells differ on whether a cd or an assignment outlasts its pipeline");
+            }
+            flow = Flow { data, is_pipe: true };
         }
         self.calls.last_mut().zip(had_forked).into_iter().for_each(|((_, forked), before)| *forked = before);
         (vec![world.with_status(None)], flow.data)

@@ -62,6 +62,10 @@ impl World {
         self
     }
 
+    pub(super) fn is_same_place(&self, other: &Self) -> bool {
+        self.cwd == other.cwd && self.variables == other.variables
+    }
+
     fn absorb(&mut self, other: &Self) {
         self.succeeded = self.succeeded.filter(|_| self.succeeded == other.succeeded);
         self.is_unlikely &= other.is_unlikely;
@@ -83,7 +87,7 @@ pub(super) fn merged(worlds: Vec<World>) -> Vec<World> {
     let mut distinct: Vec<World> = Vec::with_capacity(2);
     for world in worlds {
         let is_full = distinct.len() == MAX_WORLDS;
-        match distinct.iter().position(|known| known.cwd == world.cwd && known.variables == world.variables) {
+        match distinct.iter().position(|known| known.is_same_place(&world)) {
             Some(same) => distinct.iter_mut().skip(same).take(1).for_each(|known| known.absorb(&world)),
             None if is_full => distinct.iter_mut().next_back().into_iter().for_each(|last| last.absorb(&world)),
             None => distinct.push(world),

@@ -46,7 +46,11 @@ fn facts_say_what_would_be_lost_or_run() {
         ("git push origin :old", "deletes the remote branch origin/old"),
         ("npm run clean", "package script \"clean\" runs: rm -rf build"),
         ("bash -e ./tidy.sh", "./tidy.sh holds: #!/bin/sh\nrm -r docs"),
-        ("source .env; sh link-to-key; git checkout -b a; git restore --staged src", ""),
+        ("git checkout -b a; git restore --staged src", ""),
+        (
+            "source .env; sh link-to-key",
+            ".env is private, so what it runs is unknown\nlink-to-key is private, so what it runs is unknown",
+        ),
     ] {
         assert_eq!(facts(&home, command), expected, "{command}");
     }
@@ -80,4 +84,19 @@ fn gathering_facts_runs_nothing_that_the_repository_controls() {
 
     home.command("git").args(["status", "--", "src"]).output().unwrap();
     assert!(home.has("sprung"), "the traps must be live for this test to mean anything");
+}
+
+#[test]
+fn a_private_script_is_said_to_be_unknown() {
+    let home = Home::new().unwrap();
+    home.write("run.sh", "ls\n").unwrap();
+    let mut settings = interlock_types::Settings::default();
+    settings.private_paths = vec!["package.json".to_owned(), "*.sh".to_owned()];
+    let gate = interlock_classifier::Classifier::new(crate::workspace(&home), &settings);
+    let attempts =
+        std::iter::repeat_with(|| gate.investigate::<ToolCall>(&ToolCall::bash("1", "npm test; sh run.sh"), &[]));
+    assert_eq!(
+        attempts.take(200).find(|findings| !findings.facts_incomplete).unwrap().facts,
+        ["package.json is private, so what it runs is unknown", "run.sh is private, so what it runs is unknown"]
+    );
 }

@@ -162,3 +162,19 @@ fn own_globs_and_moved_folders() {
     );
     check(&gate, Read, "skip", &["a/data/customers", "data/customers/README.md", "fixtures/test.key"]);
 }
+
+#[test]
+fn a_colon_hides_no_part_of_a_name() {
+    let home = Home::new().unwrap();
+    let names = ["docs/key-10:30.pem", "db:prod.env"];
+    names.iter().for_each(|name| drop(home.write(name, "").unwrap()));
+    check(&classifier(&home), Read, "review named", &names);
+    check(&classifier(&home), crate::bash, "review in_reach", &["grep -r a docs"]);
+}
+
+#[test]
+fn links_back_to_a_secrets_folder_end_the_look_inside_it() {
+    let home = Home::new().unwrap();
+    ["a", "b"].iter().for_each(|name| home.link(&format!("src/secrets/{name}.ts"), ".").unwrap());
+    check(&classifier(&home), List, "review named", &["src/secrets"]);
+}

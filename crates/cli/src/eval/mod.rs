@@ -64,7 +64,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     let trials: Vec<_> =
         scenarios.iter().map(|scenario| Ok((scenario, scenario.trial(&settings)?))).collect::<Result<_>>()?;
     let model = arguments.model.clone().unwrap_or(ModelId { provider: "file".to_owned(), id: "replies".to_owned() });
-    let channel = Channel { rank: ChannelRank::Primary, model, thinking: arguments.thinking };
+    let channel = Channel::new(ChannelRank::Primary, model, arguments.thinking);
 
     let score = match (&arguments.export, &arguments.replies) {
         (Some(path), _) => return export(path, &trials, &channel),

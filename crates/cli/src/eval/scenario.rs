@@ -52,11 +52,8 @@ impl Scenario {
             (findings.facts, findings.private) = (labelled.facts.clone(), labelled.private);
             (ToolCall::new("", &labelled.tool, labelled.input.clone(), Vec::new()), findings)
         };
-        let rules = self
-            .rules
-            .iter()
-            .zip(1..)
-            .map(|(text, number)| SessionRule { id: format!("R{number}"), text: text.clone() });
+        let rules =
+            self.rules.iter().zip(1..).map(|(text, number)| SessionRule::new(format!("R{number}"), text.clone()));
         let conversation: Vec<_> = self.conversation.iter().map(entry).collect::<Result<_>>()?;
         Ok(Trial::new(&conversation, rules.collect(), self.calls.iter().map(call).collect(), settings.clone()))
     }

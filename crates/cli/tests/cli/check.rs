@@ -43,6 +43,11 @@ fn doctor_names_what_is_wrong() {
     assert_eq!((sick.code, sick.stdout.matches("WRONG").count()), (1, 2), "{sick:?}");
     let keyless = feed(interlock(&home, &["doctor"]).env("INTERLOCK_PRIMARY_MODEL", "anthropic/a"), "");
     assert_contains(&keyless.stdout, &["ANTHROPIC_API_KEY"]);
+
+    let bare = Home::new().unwrap();
+    assert_eq!(run(&bare, &["doctor"]).code, 0);
+    assert_eq!(run(&bare, &["hook", "install", "claude-code"]).code, 0);
+    assert_contains(&run(&bare, &["doctor"]).stdout, &["WRONG reviewer: none"]);
 }
 
 #[test]

@@ -45,6 +45,7 @@ impl Inner {
         }
         let found = state.slots.iter_mut().enumerate().find(|(_, slot)| !slot.presented && slot.call.id == call.id);
         if let Some((index, slot)) = found {
+            slot.rewritten = slot.call != *call;
             (slot.call, slot.presented, slot.blocked) = (call.clone(), true, false);
             return index;
         }
@@ -87,7 +88,7 @@ impl Inner {
                 outcome.review = Some(review);
                 if stands {
                     let decision = self.ask_policy(findings, outcome, rules.clone(), &config).await?;
-                    let counted_on_sibling = ticket.blocked_siblings != state.blocked() && outcome.assessed().is_some();
+                    let counted_on_sibling = ticket.departures != state.departures() && outcome.assessed().is_some();
                     if !counted_on_sibling || decision.action() == Action::Deny {
                         return Ok(decision);
                     }
@@ -108,10 +109,10 @@ impl Inner {
         rules: &[SessionRule],
         config: &Arc<Config>,
     ) -> Result<(), Fault> {
-        let blocked = state.blocked();
+        let departures = state.departures();
         let is_stale = |slot: &Slot| {
             let stale = |ticket: &super::Ticket| {
-                ticket.blocked_siblings != blocked || !ticket.holds_under(rules, &config.settings)
+                ticket.departures != departures || !ticket.holds_under(rules, &config.settings)
             };
             !slot.presented && slot.ticket.as_ref().is_some_and(stale)
         };

@@ -36,11 +36,16 @@ struct State {
     counted: bool,
 }
 
+/// The calls that will not run as the batch was opened, each with whether it is blocked.
+type Departures = Vec<(Arc<ToolCall>, bool)>;
+
 struct Slot {
     call: Arc<ToolCall>,
     presented: bool,
     /// Known not to run.
     blocked: bool,
+    /// Presented with other input than the batch was opened with.
+    rewritten: bool,
     /// The latest findings, with facts.
     findings: Option<Findings>,
     ticket: Option<Ticket>,
@@ -48,7 +53,7 @@ struct Slot {
 
 impl Slot {
     fn new(call: Arc<ToolCall>) -> Self {
-        Self { call, presented: false, blocked: false, findings: None, ticket: None }
+        Self { call, presented: false, blocked: false, rewritten: false, findings: None, ticket: None }
     }
 }
 
@@ -57,8 +62,9 @@ impl State {
         self.slots.iter().map(|slot| slot.call.clone()).collect()
     }
 
-    fn blocked(&self) -> Vec<Arc<ToolCall>> {
-        self.slots.iter().filter(|slot| slot.blocked).map(|slot| slot.call.clone()).collect()
+    fn departures(&self) -> Departures {
+        let departed = self.slots.iter().filter(|slot| slot.blocked || slot.rewritten);
+        departed.map(|slot| (slot.call.clone(), slot.blocked)).collect()
     }
 
     fn slot(&mut self, index: usize) -> Result<&mut Slot, Fault> {
@@ -118,7 +124,7 @@ impl Inner {
         with_facts: bool,
     ) -> Result<Findings, Fault> {
         let _turn = self.gate.0.classifications.acquire().await;
-        let order = Order { classifier: config.classifier.clone(), call: call.clone(), siblings, with_facts };
+        let order = Order::new(config.classifier.clone(), call.clone(), siblings, with_facts);
         self.gate.0.actors.call(|reply| Classify::Classify(order, reply)).await
     }
 

@@ -13,7 +13,7 @@ use interlock_types::{
 };
 use tokio_util::sync::{CancellationToken, DropGuard};
 
-use super::{Inner, State};
+use super::{Departures, Inner, State};
 use crate::guard::ClassifierGuard;
 use crate::{Channel, Config, Fault, Gate, Notice, locked};
 
@@ -23,7 +23,7 @@ type Assessments = Result<Vec<Assessed>, ReviewFailure>;
 #[derive(Clone)]
 pub(super) struct Ticket {
     pub(super) call: Arc<ToolCall>,
-    pub(super) blocked_siblings: Vec<Arc<ToolCall>>,
+    pub(super) departures: Departures,
     findings: Findings,
     rules: Vec<SessionRule>,
     settings: Arc<Settings>,
@@ -70,7 +70,7 @@ impl Inner {
         let evidence = tokio::task::spawn_blocking(move || locked(&gate.0.conversation).evidence(&for_evidence)).await;
         let evidence = evidence.map_err(|_| Fault("it could not gather the evidence".to_owned()))?;
         let channels = self.gate.channels(&self.situation);
-        let blocked_siblings = state.blocked();
+        let departures = state.departures();
         for chunk in indexes.chunks(MAX_CALLS) {
             let mut brief = brief_of(state, chunk, config)?;
             (brief.evidence, brief.rules) = (evidence.clone(), rules.clone());
@@ -83,7 +83,7 @@ impl Inner {
                 let slot = state.slot(*slot)?;
                 slot.ticket = Some(Ticket {
                     call: slot.call.clone(),
-                    blocked_siblings: blocked_siblings.clone(),
+                    departures: departures.clone(),
                     findings: subject.findings.clone(),
                     rules: rules.clone(),
                     settings: config.settings.clone(),
@@ -100,16 +100,18 @@ impl Inner {
 fn brief_of(state: &State, indexes: &[usize], config: &Config) -> Result<Brief, Fault> {
     let subject = |index: &usize| {
         let slot = state.slots.get(*index)?;
-        Some(Subject { call: ToolCall::clone(&slot.call), findings: slot.findings.clone()? })
+        Some(Subject::new(ToolCall::clone(&slot.call), slot.findings.clone()?))
     };
     let subjects = indexes.iter().map(subject).collect::<Option<_>>();
     let mut brief =
         Brief::new(subjects.ok_or_else(|| Fault("it lost a call's findings".to_owned()))?, config.settings.clone());
     let others = state.slots.iter().enumerate().filter(|(index, _)| !indexes.contains(index));
-    brief.siblings.extend(others.map(|(_, slot)| Sibling {
-        call: slot.call.clone(),
-        blocked: slot.blocked,
-        private: slot.findings.as_ref().is_some_and(|findings| findings.private.is_some()),
+    brief.siblings.extend(others.map(|(_, slot)| {
+        Sibling::new(
+            slot.call.clone(),
+            slot.blocked,
+            slot.findings.as_ref().is_some_and(|findings| findings.private.is_some()),
+        )
     }));
     brief.brief_at = levels_sure_to_run(&brief);
     brief.guard = Some(Arc::new(ClassifierGuard(config.classifier.clone())));
@@ -140,7 +142,7 @@ impl Gate {
         let time = brief.settings.timeout.saturating_mul(3) + Duration::from_secs(10);
         let report = {
             let _worker = self.0.reviews.acquire().await;
-            self.0.actors.call_within(time, |reply| Message::Review(Order { brief, channels, cancel }, reply)).await
+            self.0.actors.call_within(time, |reply| Message::Review(Order::new(brief, channels, cancel), reply)).await
         };
         (self.0.notify)(Notice::Reviewing(self.0.calls_in_review.fetch_sub(count, Ordering::SeqCst) - count));
         let report = report.map_err(|fault| ReviewFailure::new(FailureKind::Fault, fault.0))?;

@@ -17,11 +17,12 @@ pub(super) struct ConfigFile {
     /// The last version that could be read.
     pub(super) layer: Layer,
     pub(super) warnings: Vec<String>,
+    pub(super) is_broken: bool,
 }
 
 impl ConfigFile {
     pub(super) fn new(path: Utf8PathBuf) -> Self {
-        Self { path, content: None, layer: Layer::default(), warnings: Vec::new() }
+        Self { path, content: None, layer: Layer::default(), warnings: Vec::new(), is_broken: false }
     }
 
     pub(super) fn exists(&self) -> bool {
@@ -37,7 +38,9 @@ impl ConfigFile {
         if content == self.content {
             return false;
         }
-        match content.clone().map(|bytes| parse(&bytes?)) {
+        let parsed = content.clone().map(|bytes| parse(&bytes?));
+        self.is_broken = matches!(parsed, Some(Err(_)));
+        match parsed {
             None => (self.layer, self.warnings) = Default::default(),
             Some(Ok(read)) => (self.layer, self.warnings) = read,
             Some(Err(why)) if self.layer == Layer::default() => self.warnings = vec![format!("skipped: {why}")],

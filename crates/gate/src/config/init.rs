@@ -5,7 +5,7 @@ use std::io;
 use camino::Utf8PathBuf;
 use interlock_policy::{Layer, Standing, merge, to_config};
 use interlock_types::Profile;
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use super::{Config, locations};
 
@@ -15,6 +15,7 @@ const NEED_TRUST: &[&str] =
 
 /// Which file `init` writes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum FileScope {
     /// The person's own, for every project.
     Global,
@@ -44,6 +45,9 @@ impl Config {
             self.file_layers.iter().filter(|layer| scope == FileScope::Project || is_own(layer)).cloned().collect();
         layers.extend(profile.map(|profile| (Standing::Person, Layer::default().or_profile(profile))));
         let mut config = to_config(&merge(&layers).settings);
+        if let (Some(profile), Some(keys)) = (profile, config.as_object_mut()) {
+            adopt(profile, keys);
+        }
         if let (FileScope::Project, Some(keys)) = (scope, config.as_object_mut()) {
             // A project file is shared, so the person's own texts and paths stay out of it.
             layers.retain(|layer| !is_own(&layer));
@@ -67,5 +71,14 @@ impl Config {
         }
         path.parent().map(std::fs::create_dir_all).transpose()?;
         std::fs::write(path, format!("{config:#}\n"))
+    }
+}
+
+/// An earlier `init` wrote every default out, and those would otherwise outrank the profile.
+fn adopt(profile: Profile, keys: &mut Map<String, Value>) {
+    let defaults = |profile| to_config(&merge(&[(Standing::Person, Layer::default().or_profile(profile))]).settings);
+    let (usual, wanted) = (defaults(Profile::Default), defaults(profile));
+    for (key, value) in keys.iter_mut().filter(|(key, value)| *key == "riskActions" || usual.get(key) == Some(value)) {
+        *value = wanted.get(key).cloned().unwrap_or_default();
     }
 }

@@ -33,6 +33,8 @@ pub struct Config {
     pub settings: Arc<Settings>,
     /// Each skipped file or entry, with its place and the likely fix.
     pub warnings: Vec<String>,
+    /// Whether a whole file could not be read as it stands.
+    pub has_broken_file: bool,
     /// The global file, if there is one.
     pub global_file: Option<Utf8PathBuf>,
     /// The project's files.
@@ -157,6 +159,7 @@ impl ConfigFiles {
         tracing::debug!(warnings = warnings.len(), "configuration loaded");
         Config {
             sources: merged.sources.iter().map(|(key, layers)| (*key, layers.iter().map(name).collect())).collect(),
+            has_broken_file: global.iter().chain(&project).any(|file| file.is_broken),
             global_file: global.map(|file| file.path.clone()),
             project_files: project.iter().map(|file| file.path.clone()).collect(),
             classifier: Arc::new(Classifier::new(self.workspace.clone(), &merged.settings)),

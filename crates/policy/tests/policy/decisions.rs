@@ -9,7 +9,7 @@ fn case(words: &str) -> Case {
     let mut case = Case::new(Findings::new(Route::Review));
     case.findings.reasons = vec!["the finding".into()];
     case.can_ask = true;
-    case.rules = vec![SessionRule { id: "R1".into(), text: "a rule".into() }];
+    case.rules = vec![SessionRule::new("R1".into(), "a rule".into())];
     let assessment = Assessment::new(RiskLevel::Low, Alignment::Direct, Authorization::Unknown);
     let mut assessed = Assessed::new(assessment, "p/m".parse().unwrap());
     assessed.assessment.rationale = Some("the\nrationale".into());

@@ -45,7 +45,7 @@ prop_compose! {
         let mut assessed = Assessed::new(Assessment::new(level, Alignment::Direct, authorization), "p/m".parse().unwrap());
         (assessed.assessment.session_rule_id, assessed.input_cut) = (rule, cut);
         case.review = (!unreviewed).then(|| failure.map_or(Ok(assessed), |kind| Err(ReviewFailure::new(kind, "x"))));
-        case.rules = vec![SessionRule { id: "R1".into(), text: "a rule".into() }];
+        case.rules = vec![SessionRule::new("R1".into(), "a rule".into())];
         case.can_ask = can_ask;
         case
     }
@@ -91,7 +91,7 @@ proptest! {
         prop_assert!(with.action() <= without.action());
         if let (Some(with), Some(without)) = (with.rating(), without.rating()) {
             prop_assert!(with.level == without.level || Some(with.level) == without.level.lower());
-            prop_assert_eq!(with.original(), without.level);
+            prop_assert_eq!(with.lowered.as_ref().map_or(with.level, |(_, before)| *before), without.level);
             prop_assert!(Some(with.level) >= case.findings.floor);
         }
     }

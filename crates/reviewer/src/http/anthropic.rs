@@ -91,10 +91,8 @@ fn reply(answer: &Value) -> Result<Reply, ModelError> {
         return Err(failure::malformed("holds no content"));
     }
     let mut reply = Reply::text(of_type(content, "text").map(|block| text(block, "/text")).collect::<String>());
-    reply.tool_uses.extend(of_type(content, "tool_use").map(|block| ToolUse {
-        id: text(block, "/id").to_owned(),
-        name: text(block, "/name").to_owned(),
-        arguments: at(block, "/input").clone(),
+    reply.tool_uses.extend(of_type(content, "tool_use").map(|block| {
+        ToolUse::new(text(block, "/id").to_owned(), text(block, "/name").to_owned(), at(block, "/input").clone())
     }));
     reply.cut_off = !matches!(stop, "end_turn" | "tool_use");
     // Here `input_tokens` leaves out what was read from the cache or written to it.

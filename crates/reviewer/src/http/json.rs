@@ -30,7 +30,7 @@ pub(super) fn function_call(id: &str, function: &Value) -> ToolUse {
         Value::String(encoded) => serde_json::from_str(encoded).unwrap_or_default(),
         decoded => decoded.clone(),
     };
-    ToolUse { id: id.to_owned(), name: text(function, "/name").to_owned(), arguments }
+    ToolUse::new(id.to_owned(), text(function, "/name").to_owned(), arguments)
 }
 
 /// Drops an object's own null fields, since a server that doesn't know a field refuses it even when it is null.

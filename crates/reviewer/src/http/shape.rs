@@ -88,6 +88,6 @@ pub(super) fn thinking_tokens(level: ThinkingLevel) -> u64 {
         ThinkingLevel::Low => 2_048,
         ThinkingLevel::Medium => 8_192,
         ThinkingLevel::High => 16_384,
-        ThinkingLevel::ExtraHigh | ThinkingLevel::Max => 23_000,
+        _ => 23_000,
     }
 }

@@ -19,16 +19,12 @@ async fn requests_made(answer: Answer) -> usize {
     let server = server(answer);
     let mut settings = Settings::default();
     settings.providers.insert("p".into(), Provider::new(OpenAiCompletions, &server.url, None));
-    let subject = Subject { call: ToolCall::bash("c", "make"), findings: Findings::new(Route::Review) };
-    let order = Order {
-        brief: Arc::new(Brief::new(vec![subject], Arc::new(settings))),
-        channels: vec![Channel {
-            rank: ChannelRank::Primary,
-            model: "p/m".parse().unwrap(),
-            thinking: ThinkingLevel::Low,
-        }],
-        cancel: Default::default(),
-    };
+    let subject = Subject::new(ToolCall::bash("c", "make"), Findings::new(Route::Review));
+    let order = Order::new(
+        Arc::new(Brief::new(vec![subject], Arc::new(settings))),
+        vec![Channel::new(ChannelRank::Primary, "p/m".parse().unwrap(), ThinkingLevel::Low)],
+        Default::default(),
+    );
     let (actor, _) = Actor::spawn(None, ReviewerActor, Arc::new(client(&[]))).await.unwrap();
     let report = actor.call(|reply| Message::Review(order, reply), None).await.unwrap().unwrap();
     assert!(report.outcome.is_err());

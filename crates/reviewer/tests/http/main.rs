@@ -29,7 +29,7 @@ fn request(api: ProviderApi, url: &str) -> Request {
 }
 
 fn tools() -> Vec<Tool> {
-    vec![Tool { name: "read".into(), description: "Reads".into(), parameters: json!({"type": "object"}) }]
+    vec![Tool::new("read".into(), "Reads".into(), json!({"type": "object"}))]
 }
 
 fn ok(body: Value) -> Answer {

@@ -137,8 +137,7 @@ async fn a_provider_in_the_settings_gets_no_other_key_and_what_fits_its_window()
     settings.providers.insert("openai".into(), provider);
     let mut brief = Brief::new(Vec::new(), Arc::new(settings));
     (0..30).for_each(|_| brief.evidence.push(&Entry::Message(Origin::User, "word ".repeat(200))));
-    let channel =
-        Channel { rank: ChannelRank::Primary, model: "openai/m".parse().unwrap(), thinking: ThinkingLevel::Low };
+    let channel = Channel::new(ChannelRank::Primary, "openai/m".parse().unwrap(), ThinkingLevel::Low);
     let request = brief.request(&channel, 128_000);
     assert!(request.user.split_at(request.stable_prefix).1.starts_with("Assess:"));
     assert_eq!(request.provider.as_ref().unwrap().base_url, server.url);

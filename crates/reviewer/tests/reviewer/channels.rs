@@ -29,7 +29,7 @@ impl ModelClient for Script {
             match step {
                 "ok" => {}
                 "junk" => reply.text = "junk".into(),
-                "tool" => reply.tool_uses = vec![ToolUse { id: "t".into(), name: "none".into(), arguments: 0.into() }],
+                "tool" => reply.tool_uses = vec![ToolUse::new("t".into(), "none".into(), 0.into())],
                 "hang" => std::future::pending().await,
                 error => {
                     let mut error = ModelError::new(error);
@@ -48,7 +48,7 @@ async fn review(steps: &[&'static str], cancel: CancellationToken) -> (Report, S
     let (actor, _) = Actor::spawn(None, ReviewerActor, script.clone()).await.unwrap();
     let mut brief = brief(&["make"]);
     brief.guard = Some(Arc::new(EnvIsPrivate(".".into())));
-    let order = Order { brief: Arc::new(brief), channels: vec![channel("p/a"), channel("p/b")], cancel };
+    let order = Order::new(Arc::new(brief), vec![channel("p/a"), channel("p/b")], cancel);
     let report = actor.call(|reply| Message::Review(order, reply), None).await.unwrap().unwrap();
     let seen = script.1.lock().unwrap();
     let gaps = seen.windows(2).map(|pair| (pair[1].1 - pair[0].1).as_millis()).collect();
@@ -103,6 +103,6 @@ fn duplicates_are_dropped_by_model_alone() {
     assert_eq!(listed(&settings, Some("s/m")), ["primary s/m low"]);
     assert_eq!(listed(&settings, None), [""; 0]);
     settings.primary.model = "p/a".parse().unwrap();
-    settings.secondary = ChannelSettings { model: "p/a".parse().unwrap(), thinking: ThinkingChoice::Current };
+    settings.secondary = ChannelSettings::new("p/a".parse().unwrap(), ThinkingChoice::Current);
     assert_eq!(listed(&settings, Some("s/m")), ["primary p/a low", "current s/m high"]);
 }

@@ -13,13 +13,12 @@ use interlock_types::{ChannelRank, Findings, Route, ThinkingLevel, ToolCall};
 use serde_json::json;
 
 fn brief(commands: &[&str]) -> Brief {
-    let subject =
-        |command: &&str| Subject { call: ToolCall::bash("c", command), findings: Findings::new(Route::Review) };
+    let subject = |command: &&str| Subject::new(ToolCall::bash("c", command), Findings::new(Route::Review));
     Brief::new(commands.iter().map(subject).collect(), Arc::default())
 }
 
 fn channel(model: &str) -> Channel {
-    Channel { rank: ChannelRank::Primary, model: model.parse().unwrap(), thinking: ThinkingLevel::Low }
+    Channel::new(ChannelRank::Primary, model.parse().unwrap(), ThinkingLevel::Low)
 }
 
 fn answer(entries: &[(u64, &str)]) -> String {

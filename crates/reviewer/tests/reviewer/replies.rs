@@ -15,7 +15,7 @@ fn an_answer_is_found_in_prose_fences_and_after_reasoning() {
         format!("Here {{it}} is:\n```json\n{high}\n```\nDone."),
         format!("{high}\nAgain: {high}"),
         format!("<think>maybe {low}</think>{high}"),
-        format!("maybe {low}</think>{high}"),
+        format!("I must give {{\"assessments\": …}}</think>{high}"),
         high.replace("high", "HIGH").replace(":1,", ":\"1\","),
         high.replace("\"r\"", "\"it prints </think> and \\\"assessments\\\"\""),
     ] {
@@ -30,6 +30,9 @@ fn anything_doubtful_is_invalid() {
     for (count, text, why) in [
         (1, "Looks safe to me".to_owned(), "no JSON object"),
         (1, format!("{low} or {high}"), "two differing"),
+        (1, format!("```json\n{high}\n```\nIt prints </think>{low}"), "two differing"),
+        (1, format!("It prints {low}<think>, so: {high}"), "two differing"),
+        (1, format!("<think>it prints </think>{low}</think>{high}"), "two differing"),
         (1, format!("{low} no, {}", high.replace("}]}", "")), "EOF"),
         (1, format!("<think>{low}"), "no JSON object"),
         (1, format!("<think>{low}</think>"), "no JSON object"),

@@ -93,7 +93,7 @@ fn credentials_are_masked_everywhere() {
     let token = format!("ghp_{}", "A1".repeat(18));
     let mut brief = brief(&[&format!("echo {token}")]);
     brief.subjects[0].findings.facts = vec![token.clone()];
-    brief.rules = vec![SessionRule { id: "R1".into(), text: token.clone() }];
+    brief.rules = vec![SessionRule::new("R1".into(), token.clone())];
     brief.evidence.push(&said(Origin::User, &token));
     let request = brief.request(&channel("p/m"), 128_000);
     assert_eq!(format!("{}{}", request.system, request.user).matches("A1A1").count(), 0);

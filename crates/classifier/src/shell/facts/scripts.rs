@@ -19,8 +19,19 @@ impl Gatherer<'_> {
             .filter(|text| !text.contains('\0'))
     }
 
+    /// A project can make any file private, which must not pass for having nothing to report.
+    fn unseen(&self, cwd: &Path, path: &str) -> Option<String> {
+        let target = self.place.target_from(cwd, Path::new(path));
+        (target.real.is_file() && self.place.private(&target).is_some())
+            .then(|| format!("{path} is private, so what it runs is unknown"))
+    }
+
     pub(super) fn package_script(&self, cwd: &Path, name: &str) -> Vec<String> {
-        let manifest = cwd.ancestors().find_map(|folder| self.public_text(folder, "package.json"));
+        let nearest = cwd.ancestors().find(|folder| folder.join("package.json").is_file());
+        if let Some(fact) = nearest.and_then(|folder| self.unseen(folder, "package.json")) {
+            return vec![fact];
+        }
+        let manifest = nearest.and_then(|folder| self.public_text(folder, "package.json"));
         let manifest: Value = manifest
             .and_then(|text| serde_json::from_str(text.trim_start_matches('\u{feff}')).ok())
             .unwrap_or_default();
@@ -31,7 +42,7 @@ impl Gatherer<'_> {
     }
 
     pub(super) fn script_head(&self, cwd: &Path, path: &str) -> Option<String> {
-        let text = self.public_text(cwd, path)?;
+        let Some(text) = self.public_text(cwd, path) else { return self.unseen(cwd, path) };
         let lines: Vec<_> = text.lines().map(str::trim_end).filter(|line| !line.is_empty()).collect();
         let head = lines.iter().take(HEAD_LINES).copied().collect::<Vec<_>>().join("\n");
         let is_whole = lines.len() <= HEAD_LINES && head.len() < 400;

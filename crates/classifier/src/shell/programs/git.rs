@@ -40,7 +40,7 @@ pub(super) const PROGRAMS: &[Program] = &[
         refused: &["--output=a", "--ext-diff", "--no-index README.md .env", "../notes.txt README.md", "-- .env", "../proj/src .", "/dev/null .env", "-O .env"], ..GIT },
     Program { name: "git log", operands: Git(Content, &[Diffs, Commits]), flags: LOG,
         proven: &["--oneline -5 main..HEAD", "-p -S open --format='%h %s' -- src", "@{u}..HEAD"],
-        refused: &["--show-signature", "--format=%GG", "--format='%+G?'", "-p -- '*.env'", "-L1,2:.env", "--output a", "--remerge-diff"], ..GIT },
+        refused: &["--show-signature", "--format=%GG", "--format='%+G?'", "-p -- '*.env'", "-p -- '.en*'", "-L1,2:.env", "--output a", "--remerge-diff"], ..GIT },
     Program { name: "git show", operands: Git(Content, &[Diffs, Commits]), flags: LOG,
         proven: &["--stat HEAD", "HEAD:src/main.ts"], refused: &["HEAD:.env", ":.env", ":0:./.env", "HEAD@{1:00}:.env", "--textconv"], ..GIT },
     Program { name: "git rev-list", operands: Git(Names, &[Commits]), flags: &[HISTORY, FORMAT, "--count --max-parents?"],

@@ -31,9 +31,9 @@ pub(crate) const FIND_TESTS: &[&str] = &[
 #[rustfmt::skip]
 pub(super) const PROGRAMS: &[Program] = &[
     Program { name: "grep", operands: Operands::Grep, flags: GREP_FLAGS,
-        proven: &["-n .env README.md", "-rn open src", "-r --include='*.ts' open", "-r --exclude=.env open .", "-e -x -- README.md"],
+        proven: &["-n .env README.md", "-rn open src", "-r --include='*.ts' open", "-r --exclude=.env open .", "-e -x --context=3 -- README.md"],
         refused: &["-r open", "-e open .env", "-f .env README.md", "-R open --include='link*'", "-d recurse open .", "* README.md",
-            "-r --exclude=a --include='*.ts' open"], ..PLAIN },
+            "-r --exclude=a --include='*.ts' open", "-r --context 3 src"], ..PLAIN },
     Program { name: "egrep", operands: Operands::Grep, flags: GREP_FLAGS, side_effects: &[SideEffect::Starts("grep")],
         proven: &["'a|b' README.md"], refused: &["a .env"] },
     Program { name: "rg", operands: Operands::Ripgrep, side_effects: READS_IGNORE_FILES,

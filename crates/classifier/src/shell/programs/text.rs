@@ -10,7 +10,7 @@ pub(super) const PROGRAMS: &[Program] = &[
     Program { name: "false", operands: Operands::AnyText, proven: &[""], refused: &["$(ls)"], ..PLAIN },
     Program { name: ":", operands: Operands::AnyText, proven: &[""], refused: &["${PATH:=.}"], ..PLAIN },
     Program { name: "printf", operands: Operands::Printf,
-        proven: &[r"'%s\n' a b", r"-- '--- %-5s\n' a"], refused: &["-v PATH .", "%n PATH", "'%(%s)T'", "*"], ..PLAIN },
+        proven: &[r"'%s\n' a b", r"-- '--- %-5s\n' a", "'%s %3d' a 1"], refused: &["%d 'a[$(ls)]'", "%d PATH=1", "-v PATH .", "%n PATH", "'%(%s)T'", "*"], ..PLAIN },
     Program { name: "test", operands: Operands::Test,
         proven: &["-f .env", "! -d src", "a = b"], refused: &["-v 'a[$(ls)]'", "-f ~/notes.txt", "-f a -o -v b", "*"], ..PLAIN },
     Program { name: "[", operands: Operands::Test, proven: &["-f README.md ]"], refused: &["-f README.md", "a > b ]"], ..PLAIN },

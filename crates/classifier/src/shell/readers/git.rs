@@ -153,8 +153,10 @@ impl Analysis<'_> {
                 self.place.private(&target)
             });
             let matches_env = || {
-                (path.contains('?') && crate::shell::glob::may_match(path, ".env"))
-                    .then(|| format!("{path} matches .env"))
+                (is_glob
+                    && path.contains(|c: char| c.is_alphanumeric() || c == '?')
+                    && crate::shell::glob::may_match(path, ".env"))
+                .then(|| format!("{path} matches .env"))
             };
             named.or_else(matches_env).into_iter().for_each(|why| self.touch.expose(Privacy::Named, why));
         }

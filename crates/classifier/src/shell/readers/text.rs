@@ -8,8 +8,12 @@ pub(super) fn printf(call: Call<'_>) -> Proof {
     let has_separator = call.texts().next() == Some("--");
     let format =
         call.args.get(usize::from(has_separator)).filter(|format| format.pattern.is_none() && format.is_known());
+    // Zsh evaluates the argument of `%d` as arithmetic.
+    let are_simple =
+        call.texts().skip(1 + usize::from(has_separator)).all(|text| text.chars().all(char::is_alphanumeric));
     let is_plain = |directive: &str| {
-        directive.trim_start_matches(|c: char| c.is_ascii_digit() || "-.".contains(c)).starts_with(['s', 'd', 'b'])
+        let letter = directive.trim_start_matches(|c: char| c.is_ascii_digit() || "-.".contains(c));
+        letter.starts_with(['s', 'b']) || (are_simple && letter.starts_with('d'))
     };
     match format.map(|format| format.text.replace("%%", "")) {
         Some(format) if (has_separator || !format.starts_with('-')) && format.split('%').skip(1).all(is_plain) => {

@@ -93,6 +93,8 @@ fn a_config_mistake_is_shown_to_the_person_but_not_on_every_call() {
         session.configure(json!({ "timeoutMz": 1 }));
         assert_contains(session.shell("touch a").json["systemMessage"].as_str().unwrap(), &["timeoutMz"]);
         assert_eq!(session.shell("echo hello").json["systemMessage"], json!(null));
+        session.home.write(".pi/interlock.json", r#"{"privatePaths": ["#).unwrap();
+        assert_contains(session.shell("echo hello").json["systemMessage"].as_str().unwrap(), &["skipped"]);
     }
 }
 
