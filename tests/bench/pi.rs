@@ -66,7 +66,7 @@ pub(crate) fn turns() -> Result<()> {
         Ok(took)
     })?;
     println!("100 turns of calls that need no model, median of 9");
-    row("Without and with the gate", format!("{without:.0?}, {with:.0?}"));
+    row("Without and with the gate", format!("{without:.2?}, {with:.2?}"));
     row("Ratio", format!("{:.2}", with.div_duration_f64(without)));
     Ok(())
 }

@@ -58,7 +58,8 @@ pub(crate) fn hook() -> Result<()> {
     let home = Home::new()?;
     for (name, tool, input) in [
         ("git status", "Bash", json!({ "command": "git status" })),
-        ("A pipeline with a search", "Bash", json!({ "command": "cd src && grep -rn open . | head -5" })),
+        ("A pipeline with a search", "Bash", json!({ "command": "cd docs && grep -rn open . | head -5" })),
+        ("A search that meets a secrets folder, and so asks git", "Bash", json!({ "command": "grep -rn open src" })),
         ("Reading a file", "Read", json!({ "file_path": home.project().join("README.md") })),
     ] {
         let payload = json!({
@@ -98,7 +99,7 @@ pub(crate) fn limits() -> Result<()> {
         let (started, mut process) = (Instant::now(), Process::start(&home, &["explain", "--jsonl"])?);
         process.send(&json!({ "tool": "bash", "input": { "command": command } }))?;
         ensure!(text(&process.receive()?, "/route") == "review", "{name} was not sent to review");
-        row(name, format!("{:.0?}, {}", started.elapsed(), process.peak_memory()));
+        row(name, format!("{} ms, {}", started.elapsed().as_millis(), process.peak_memory()));
         process.finish()?;
     }
     Ok(())

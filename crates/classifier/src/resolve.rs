@@ -1,5 +1,6 @@
 //! Follows a path as the operating system would, through dangling links and folders that don't exist yet.
 
+use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
 
 const MAX_LINKS: usize = 40;
@@ -34,11 +35,15 @@ pub(crate) fn resolve(path: &Path) -> PathBuf {
 
 /// Walks `pending` up to its first link, and returns what is left to walk from there.
 fn follow(resolved: &mut Resolved, pending: &Path) -> Option<PathBuf> {
-    let mut components = pending.components();
+    let (mut components, mut is_missing) = (pending.components(), false);
     while let Some(component) = components.next() {
         step(&mut resolved.real, component);
+        // Nothing under a missing folder is a link, but `..` may lead back out of it.
+        is_missing &= component != Component::ParentDir;
         if matches!(component, Component::Normal(_))
-            && let Ok(link) = std::fs::read_link(&resolved.real)
+            && !is_missing
+            && let Ok(link) =
+                std::fs::read_link(&resolved.real).inspect_err(|error| is_missing = error.kind() == ErrorKind::NotFound)
         {
             resolved.certain &= !resolved.real.starts_with("/proc") && resolved.via.len() < MAX_LINKS;
             if resolved.via.len() >= MAX_LINKS {

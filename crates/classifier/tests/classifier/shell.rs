@@ -69,7 +69,7 @@ fn whatever_may_write_run_or_leave_the_project_is_reviewed() {
 #[rustfmt::skip]
 fn private_data_is_found_in_any_position() {
     expect("review named", &[
-        "cat ./src/../.env", "cat .e\"n\"v", "cat .{env,gitignore}", "cat .en?", "/bin/cat .env", "cat $'\\x2eenv'", "tail -n1 < .env", "cat *key",
+        "cat missing/a/../../link-to-key", "cat ./src/../.env", "cat .e\"n\"v", "cat .{env,gitignore}", "cat .en?", "/bin/cat .env", "cat $'\\x2eenv'", "tail -n1 < .env", "cat *key",
         "grep -f .env README.md", "sed -i s/a/b/ .env", "echo A=1 >> .env", "cp .env.example .env.local", "source .env", ". ./.env", "base64 .env",
         "docker run --env-file=.env a", "docker run -v ~/.aws:/a a", "sudo -u a cat ~/.ssh/id_ed25519", "sh -c 'cat .env'", "eval cat .env",
         "f=.env; cat $f", "for f in a .env; do cat \"$f\"; done", "cat \"$DIR/.env\"", "cat $(echo .env)", "echo .env | xargs cat", "echo $(< .env)",
