@@ -109,3 +109,11 @@ fn reviewer_tokens_count_in_pis_own_totals() {
     let stats = pi.request(&json!({"type": "get_session_stats"})).unwrap();
     assert_eq!(stats["data"]["tokens"]["input"], 3000, "two agent requests and one review");
 }
+
+#[test]
+fn status_says_when_pi_has_no_model() {
+    let home = interlock_xtask::rig::Home::new().unwrap();
+    let mut command = Pi::bare_command(&home).unwrap();
+    command.env("INTERLOCK_BIN", crate::binary()).arg("-e").arg(interlock_xtask::root());
+    assert_contains(&Pi::start(&mut command).unwrap().slash("/interlock").unwrap(), &["none: choose a model"]);
+}

@@ -50,3 +50,14 @@ impl Actor for CircuitActor {
         Ok(())
     }
 }
+
+#[cfg(test)]
+#[tokio::test]
+async fn it_keeps_the_breaker_that_it_was_given() {
+    let (actor, _) = Actor::spawn(None, CircuitActor, Breaker::opened()).await.unwrap();
+    assert!(ractor::call!(actor, Message::Get).unwrap().is_open());
+    assert!(!ractor::call!(actor, Message::Reset).unwrap().is_open());
+    for opens in [false, false, true] {
+        assert_eq!(ractor::call!(actor, Message::Record, Outcome::Adverse).unwrap().is_open(), opens);
+    }
+}

@@ -103,7 +103,9 @@ impl Session {
     pub(crate) fn situation(self: &Arc<Self>, state: &State) -> Situation {
         let trust = &self.start.trust;
         let mut situation = Situation::default();
-        situation.session_model = state.model.clone().map(|(provider, id)| ModelId { provider, id });
+        // Pi's stand-in when it has no model at all.
+        let model = state.model.clone().filter(|(provider, id)| provider != "unknown" || id != "unknown");
+        situation.session_model = model.map(|(provider, id)| ModelId { provider, id });
         situation.session_thinking = state.thinking.as_deref().and_then(|level| level.parse().ok());
         situation.project_trusted = trust.flag && (trust.pi_had_to_ask || trust.saved || trust.by_option);
         if self.start.has_ui {

@@ -35,3 +35,15 @@ impl Actor for PolicyActor {
         Ok(())
     }
 }
+
+#[cfg(test)]
+#[tokio::test]
+async fn it_answers_with_the_decision() {
+    use interlock_types::{Action, Findings, Route};
+
+    let (actor, _) = Actor::spawn(None, PolicyActor, ()).await.unwrap();
+    for (route, action) in [(Route::Proven, Action::Allow), (Route::Review, Action::Deny)] {
+        let case = Box::new(Case::new(Findings::new(route)));
+        assert_eq!(ractor::call!(actor, Message::Decide, case, Arc::default()).unwrap().action(), action);
+    }
+}

@@ -54,3 +54,16 @@ impl Actor for RulesActor {
         Ok(())
     }
 }
+
+#[cfg(test)]
+#[tokio::test]
+async fn it_keeps_the_store_that_it_was_given() {
+    let (actor, _) = Actor::spawn(None, RulesActor, RuleStore::after(4)).await.unwrap();
+    for text in ["one", "two"] {
+        ractor::call!(actor, Message::Add, text.to_owned()).unwrap().unwrap();
+    }
+    let edited = SessionRule::new("R6".to_owned(), "deux".to_owned());
+    ractor::call!(actor, Message::Edit, edited.clone()).unwrap().unwrap();
+    ractor::call!(actor, Message::Remove, "R5".to_owned()).unwrap().unwrap();
+    assert_eq!(ractor::call!(actor, Message::List).unwrap(), [edited]);
+}
