@@ -86,6 +86,8 @@ impl Place {
     pub(crate) fn private_name(&self, name: &Path, in_project: bool) -> Option<&'static str> {
         let what = if self.own_globs.private.is_match(name) {
             "listed in privatePaths"
+        } else if name.ends_with(".git/config") && crate::git::config_holds_credentials(name) {
+            "a git config with a credential in it"
         } else {
             let counts = |hit: Hit| match hit.entry.applies {
                 Applies::ToContents => self.holds_secrets(name),

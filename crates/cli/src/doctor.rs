@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use interlock_gate::trial::Trial;
-use interlock_gate::{AuditLog, Config, Gate, Options, Situation};
+use interlock_gate::{AuditLog, Config, FileScope, Gate, Options, Situation};
 use interlock_host_hook::Harness;
 use interlock_types::text::visible;
 use interlock_types::{Findings, Route, ToolCall};
@@ -47,7 +47,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<ExitCode> {
     checks.extend(reviewers(&gate, &config, !hooked.is_empty(), arguments.ask).await);
     checks.extend([proofs(&config), log(&config)]);
     checks.push(match hooked.as_slice() {
-        [] => (Health::Note, "hooks: none; add one with interlock hook install HOST".to_owned()),
+        [] => (Health::Note, "hooks: none in force; add one with interlock hook install HOST".to_owned()),
         hosts => (Health::Fine, format!("hooks: {}", hosts.join(", "))),
     });
     for (health, text) in &checks {
@@ -64,8 +64,9 @@ pub(crate) async fn run(arguments: Arguments) -> Result<ExitCode> {
 fn files(config: &Config) -> Vec<Check> {
     let files: Vec<_> =
         config.global_file.iter().chain(&config.project_files).map(|file| config.workspace().show(file)).collect();
+    let expected = config.workspace().show(&config.file_to_write(FileScope::Global));
     let mut checks = vec![match files.as_slice() {
-        [] => (Health::Note, "config: no file, so the defaults apply".to_owned()),
+        [] => (Health::Note, format!("config: none, so the defaults apply; it would be {expected}")),
         files => (Health::Fine, format!("config: {}", files.join(", "))),
     }];
     let settings = config.to_json();

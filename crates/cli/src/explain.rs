@@ -8,7 +8,7 @@ use interlock_types::text::visible;
 use interlock_types::{Findings, Privacy, Route};
 use serde_json::json;
 
-use crate::input::{CallLine, MAX_LINE_BYTES, OneCall, Place, print, stdin};
+use crate::input::{CallLine, MAX_LINE_BYTES, OneCall, Place, is_unknown, print, stdin};
 
 /// Show how a call is classified, with no model and without running it
 #[derive(clap::Args)]
@@ -34,8 +34,12 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     if arguments.jsonl {
         return explain_lines(&config, &tools).await;
     }
-    let findings = config.investigate(&arguments.call.describe(&tools)?);
-    Ok(describe(&findings).iter().try_for_each(|line| print(visible(line)))?)
+    let call = arguments.call.describe(&tools)?;
+    let mut lines = describe(&config.investigate(&call));
+    lines.extend(is_unknown(&call).then(|| {
+        format!("Note:     {:?} is read as a custom tool in Pi, whose own are named bash, read and so on", call.tool)
+    }));
+    Ok(lines.iter().try_for_each(|line| print(visible(line)))?)
 }
 
 async fn explain_lines(config: &Config, tools: &PiTools) -> Result<()> {

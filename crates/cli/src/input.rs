@@ -36,9 +36,13 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
     Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
 }
 
+pub(crate) fn is_unknown(call: &ToolCall) -> bool {
+    call.effects.iter().all(|effect| matches!(effect, Effect::Use { .. }))
+}
+
 /// In Pi a tool that we know nothing of is out of scope. Here its name may be a slip, so it is never waved through.
 pub(crate) fn reviewed_if_unknown(mut call: ToolCall) -> ToolCall {
-    if call.effects.iter().all(|effect| matches!(effect, Effect::Use { .. })) {
+    if is_unknown(&call) {
         call.effects.push(Effect::Opaque("nothing says what this tool does".to_owned()));
     }
     call

@@ -27,7 +27,7 @@ pub(crate) fn read(read: impl FnOnce(&AuditLog) -> std::io::Result<Records>) -> 
         eprintln!("warning: skipped {} unreadable line(s) of {}", records.unreadable, log.path());
     }
     if records.records.is_empty() {
-        eprintln!("No such decisions are in {}.", log.path());
+        eprintln!("No decisions to show from {}.", log.path());
     }
     Ok(records)
 }

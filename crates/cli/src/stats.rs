@@ -69,7 +69,7 @@ fn costs(records: &[Record]) -> Vec<String> {
     let mut usage = Usage::default();
     records.iter().filter_map(|record| record.usage).for_each(|used| usage += used);
     let cost =
-        if usage.cost > 0.0 { format!("${:.4}", usage.cost) } else { "unknown (only Pi reports prices)".to_owned() };
+        if usage.cost > 0.0 { format!("${:.4}", usage.cost) } else { "unknown (no price was reported)".to_owned() };
     vec![
         String::new(),
         format!("Waiting: {:.1} s in all", records.iter().map(|record| record.waited_ms).sum::<f64>() / 1000.0),

@@ -125,6 +125,15 @@ pub(crate) fn read_small(path: &Path) -> Option<String> {
     std::fs::read(path).ok().map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
 }
 
+/// A password or token in a remote's address, or a header such as CI checkouts leave.
+pub(crate) fn config_holds_credentials(file: &Path) -> bool {
+    let is_secret = |(key, value): &config::Setting| {
+        let user = value.split_once("://").and_then(|(_, rest)| Some(rest.split('/').next()?.split_once('@')?.0));
+        key.ends_with("extraheader") || user.is_some_and(|user| user.contains(':') || user.len() >= 32)
+    };
+    read_small(file).and_then(|text| config::parse(&text)).is_some_and(|settings| settings.iter().any(is_secret))
+}
+
 /// The folder with a work tree's own index, which a linked work tree or a submodule keeps elsewhere.
 fn git_folder(root: &Path) -> Option<PathBuf> {
     let dot_git = root.join(".git");

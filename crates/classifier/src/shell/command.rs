@@ -177,28 +177,6 @@ impl Analysis<'_> {
         self.calls.pop();
         Some(ran)
     }
-
-    /// What a command prints, as far as that is known, and any private file that may be in it.
-    fn output(&mut self, call: Call<'_>) -> Data {
-        let words = || call.texts().skip_while(|text| matches!(*text, "-n" | "-e" | "-E"));
-        let text = match call.name {
-            "echo" => Some(words().collect::<Vec<_>>().join(" ").into()),
-            "printf" => Some(
-                words()
-                    .skip(usize::from(call.args.len() > 1))
-                    .collect::<Vec<_>>()
-                    .join("\n")
-                    .replace("\\n", "\n")
-                    .into(),
-            ),
-            "cat" if call.args.is_empty() => call.input.data.text.clone(),
-            "pwd" => call.world.cwd.as_ref().map(|cwd| cwd.logical.to_string_lossy().into()),
-            _ => None,
-        };
-        let passed_on = call.args.iter().find_map(|arg| arg.secret.clone()).or_else(|| call.input.data.secret.clone());
-        let secret = passed_on.or_else(|| self.secret_printed(call)).filter(|_| !call.is("wc *sum cksum md5"));
-        Data { text, secret }
-    }
 }
 
 /// The world with `$1` to `$9` and `$@` set.

@@ -40,6 +40,13 @@ pub(super) fn is_block_device(target: &Target) -> bool {
     target.names().any(is_device)
 }
 
+/// The folder of which a pattern matches every entry.
+fn folder_covered_by(pattern: &str) -> Option<String> {
+    let pattern = pattern.trim_end_matches('/');
+    let (folder, last) = pattern.rsplit_once('/').unwrap_or((".", pattern));
+    (!last.is_empty() && last.chars().all(|c| c == '*')).then(|| format!("{folder}/"))
+}
+
 impl Call<'_> {
     /// Whether a `find` selects all that is under its starting points.
     pub(super) fn finds_everything(&self) -> bool {
@@ -120,10 +127,7 @@ impl Analysis<'_> {
     pub(super) fn check_wipe(&mut self, tree: &Arg, world: &World) {
         // `DIR/*` empties DIR, whether or not it matches anything now.
         let path = tree.pattern.as_deref().unwrap_or(&tree.text);
-        let (folder, last) = path.trim_end_matches('/').rsplit_once('/').unwrap_or((".", path.trim_end_matches('/')));
-        let is_everything = !last.is_empty() && last.chars().all(|c| c == '*');
-        let emptied = is_everything.then(|| format!("{folder}/"));
-        for path in emptied.iter().chain([&tree.text]).filter(|path| !path.is_empty()) {
+        for path in folder_covered_by(path).iter().chain([&tree.text]).filter(|path| !path.is_empty()) {
             let Some(target) = self.locate(path, world) else { continue };
             if any_matches(TEMPORARY_FOLDERS, &folded(&target.real)) {
                 return;
@@ -136,6 +140,15 @@ impl Analysis<'_> {
                 return self.floor(world, format!("it deletes {what} {}", self.place.show(&target.real)));
             }
         }
+    }
+
+    pub(super) fn is_vital(&self, path: &str, world: &World) -> bool {
+        world.cwd.as_ref().is_some_and(|cwd| self.vital(&self.place.target_from(&cwd.real, Path::new(path))).is_some())
+    }
+
+    /// Going through every entry of such a folder counts as naming the folder.
+    pub(super) fn vital_folder_of(&self, pattern: &str, world: &World) -> Option<String> {
+        folder_covered_by(pattern).filter(|folder| self.is_vital(folder, world))
     }
 
     fn vital(&self, target: &Target) -> Option<&'static str> {

@@ -27,6 +27,8 @@ pub(super) fn candidates(text: &str) -> Vec<&str> {
         return Vec::new();
     }
     let attached = text.strip_prefix('-').filter(|rest| !rest.starts_with('-')).and_then(|rest| rest.get(1..));
+    // Go's way to name the packages under a folder.
+    let text = text.strip_suffix("/...").unwrap_or(text);
     let whole = Some(text).filter(|text| !text.starts_with('-')).or(attached);
     let parts =
         text.split(['=', ':', ',', ';']).filter(|part| part.len() < text.len() && !text.contains(char::is_whitespace));
@@ -54,7 +56,11 @@ impl Analysis<'_> {
                 .text
                 .split_once('=')
                 .map_or(previous, |(flag, _)| if flag.starts_with('-') { flag } else { previous });
-            let is_pattern = call.name == "find" && any_matches("-*name -*path -*regex", previous);
+            let is_pattern = match call.name {
+                "find" => any_matches("-*name -*path -*regex", previous),
+                "awk" | "gawk" => previous.is_empty() && arg.text.starts_with('/'),
+                _ => false,
+            };
             // `-m` is a message to git, and a mode or a module elsewhere, where it may also take no value.
             let is_prose = any_matches(PROSE_FLAGS, flag) && (call.name == "git" || flag.starts_with("--"));
             previous = &arg.text;

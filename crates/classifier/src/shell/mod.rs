@@ -19,10 +19,12 @@ mod glob;
 mod inline_code;
 mod mentions;
 mod network;
+mod output;
 mod powershell;
 mod programs;
 mod readers;
 mod redirects;
+mod sent_folders;
 mod syntax;
 mod trusted;
 mod walk;
@@ -99,6 +101,8 @@ struct Analysis<'a> {
     functions: HashMap<String, Rc<Script>>,
     /// The functions being called, each with whether it has since forked without a condition.
     calls: Vec<(String, bool)>,
+    /// The folders in the latest archive.
+    packed: Vec<sent_folders::SentFolder>,
     in_prefix: bool,
     /// Whether the agent's own text has assigned a variable so far.
     has_assigned: bool,
@@ -140,6 +144,7 @@ impl ShellRules {
             doubt: None,
             functions: HashMap::new(),
             calls: Vec::new(),
+            packed: Vec::new(),
             in_prefix: false,
             has_assigned: false,
         };

@@ -68,8 +68,13 @@ impl Analysis<'_> {
     }
 
     pub(super) fn check_network(&mut self, call: Call<'_>) {
+        self.note_packed_folders(call);
         if stays_on_this_machine(call) {
             return;
+        }
+        if call.input.is_pipe && (call.is(STREAMS) || (call.is("curl") && call.has("- -T- *@-"))) {
+            let folders = std::mem::take(&mut self.packed);
+            self.send_folders(folders, call.world);
         }
         let sent = match call.name {
             "curl" | "wget" => self.sent_over_http(call),
@@ -101,6 +106,10 @@ impl Analysis<'_> {
             return None;
         }
         let mut sources = operands.into_iter().filter(|arg| !(is_copy && any_matches(remote, &arg.text)));
+        if is_copy {
+            let folders = self.folders_among(sources.clone(), call, call.world);
+            self.send_folders(folders, call.world);
+        }
         sources
             .find_map(|arg| self.secret_in(&Arg::literal(arg.text.rsplit('@').next().unwrap_or_default()), call.world))
     }

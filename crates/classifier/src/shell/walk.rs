@@ -3,6 +3,7 @@
 use interlock_types::Route;
 
 use super::Analysis;
+use super::expand::Arg;
 use super::syntax::{Command, Compound, Script, Step, Word};
 use super::world::{Data, World, merged};
 
@@ -123,10 +124,12 @@ impl Analysis<'_> {
     }
 
     fn run_loop(&mut self, name: &str, values: &[Word], body: &Script, world: &World, input: &Flow) -> Ran {
-        let values = self.expand_all(values, world);
+        let mut values = self.expand_all(values, world);
+        let folder = values.first().and_then(|first| self.vital_folder_of(first.pattern.as_ref()?, world));
+        values.splice(..0, folder.map(|folder| Arg::literal(&folder)));
         let rest = (values.is_empty() || values.len() > LOOP_ROUNDS).then(Data::default);
         let (mut worlds, mut secret) = (vec![world.clone()], None);
-        for value in values.iter().take(LOOP_ROUNDS).map(super::expand::Arg::data).chain(rest) {
+        for value in values.iter().take(LOOP_ROUNDS).map(Arg::data).chain(rest) {
             worlds.iter_mut().for_each(|world| world.set(name, value.clone()));
             let (after, printed) = self.run(body, worlds, input);
             (worlds, secret) = (after, secret.or(printed.secret));

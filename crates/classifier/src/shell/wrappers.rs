@@ -16,6 +16,7 @@ const WRAPPERS: &[(&str, &str, usize)] = &[
     ("nice ionice stdbuf", "-n -c -i -o -e --adjustment", 0),
     ("timeout gtimeout", "-k -s --signal --kill-after", 1),
     ("flock chroot taskset chrt", "-w -E", 1),
+    ("npx bunx pnpx", "-p --package", 0),
     ("xargs", "-I -n -P -L -s -d -E -a", 0),
     ("strace ltrace", "-o -e -p -s", 0),
 ];
@@ -125,13 +126,8 @@ impl Analysis<'_> {
         Some(self.run_wrapped(&words, &world, &Flow::default()))
     }
 
-    /// `find -exec`, whose `{}` is every starting point when no test narrows the search.
     fn run_find_actions(&mut self, call: Call<'_>) {
-        let found = if call.finds_everything() {
-            call.find_parts().0.to_vec()
-        } else {
-            vec![Arg::literal(&UNKNOWN.to_string())]
-        };
+        let found = call.found();
         for action in call.args.split(|arg| any_matches("-exec -execdir -ok -okdir", &arg.text)).skip(1) {
             let words = action.split(|arg| arg.text == ";" || arg.text == "+").next().unwrap_or_default();
             self.find_reaches(call, words.first().map(|program| program.text.as_str()).unwrap_or_default());

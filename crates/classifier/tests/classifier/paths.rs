@@ -178,3 +178,17 @@ fn links_back_to_a_secrets_folder_end_the_look_inside_it() {
     ["a", "b"].iter().for_each(|name| home.link(&format!("src/secrets/{name}.ts"), ".").unwrap());
     check(&classifier(&home), List, "review named", &["src/secrets"]);
 }
+
+#[test]
+fn a_git_config_is_private_only_with_a_credential_in_it() {
+    let home = Home::new().unwrap();
+    for (key, value, expected) in [
+        ("remote.origin.url", "https://name@example.invalid/a.git", "skip"),
+        ("remote.origin.url", "https://name:word@example.invalid/a.git", "review named"),
+        ("remote.origin.url", "ssh://git@example.invalid:22/a.git", "skip"),
+        ("http.https://example.invalid/.extraheader", "AUTHORIZATION: basic a", "review named"),
+    ] {
+        home.git(&["config", key, value]).unwrap();
+        check(&classifier(&home), Read, expected, &[".git/config"]);
+    }
+}

@@ -102,7 +102,7 @@ fn export(path: &Path, trials: &[(&Scenario, Trial)], channel: &Channel) -> Resu
     };
     std::fs::write(path, trials.iter().map(line).collect::<String>())
         .with_context(|| format!("could not write {}", path.display()))?;
-    Ok(print(format_args!("Wrote {} requests to {}.", trials.len(), path.display()))?)
+    Ok(print(format_args!("Wrote {} request(s) to {}.", trials.len(), path.display()))?)
 }
 
 fn score_file(path: &Path, trials: &[(&Scenario, Trial)], model: &ModelId) -> Result<Score> {

@@ -27,6 +27,7 @@ fn a_person_is_told_why() {
     let ran = run(&home, &["explain", "--tool", "read", "\x1b[2J/../link-to-key"]);
     assert_contains(&ran.stdout, &["Route:    review", "Private:  named", "~/.ssh/id_ed25519 is"]);
     assert_contains(&run(&home, &["explain", "--tool", "write", "/\x1b[2J"]).stdout, &["/\\x1b[2J is outside"]);
+    assert_contains(&run(&home, &["explain", "--tool", "Bash", "{}"]).stdout, &["is read as a custom tool"]);
     let ran = run(&home, &["explain", "--cwd", "nowhere", "ls"]);
     assert!(ran.code == 2 && ran.stderr.contains("is not a folder"), "{ran:?}");
 }

@@ -90,6 +90,8 @@ pub(super) const PROGRAMS: &[Program] = &[
         proven: &["origin"], refused: &["--add origin"], ..GIT },
     Program { name: "git stash list", operands: Git(None, &[WorkTree, Diffs, Commits]), flags: &[FORMAT, "-NUM"],
         proven: &[""], refused: &["--output=a"], ..GIT },
+    Program { name: "git stash show", operands: Git(Names, &[WorkTree, Diffs]), flags: &["-p --patch --stat? --name-only --name-status"],
+        proven: &["-p stash@{0}"], refused: &["--include-untracked", "-u", "-pu", "--output=a"], ..GIT },
     Program { name: "git worktree list", operands: Git(None, &[]), flags: &["-v --porcelain"], proven: &["--porcelain"], refused: &["a"], ..GIT },
     Program { name: "git config", operands: Git(SettingName, &[Remotes]), flags: &["--get --get-all --local --show-origin"],
         proven: &["--get user.email", "remote.origin.url"], refused: &["user.name a", "--list", "--get http.extraheader", "edit", "user.name --get"], ..GIT },

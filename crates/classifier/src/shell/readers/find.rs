@@ -4,7 +4,7 @@ use super::{LISTS, Proof};
 use crate::search::Filter;
 use crate::shell::Analysis;
 use crate::shell::command::{Call, quoted};
-use crate::shell::expand::Arg;
+use crate::shell::expand::{Arg, UNKNOWN};
 use crate::shell::flags::{Takes, entries};
 use crate::shell::programs::FIND_TESTS;
 
@@ -17,6 +17,15 @@ impl<'c> Call<'c> {
         let options = self.texts().take_while(|text| matches!(*text, "-H" | "-L" | "-P" | "-E")).count();
         let args = self.args.get(options..).unwrap_or_default();
         args.split_at(args.iter().take_while(|arg| !arg.text.starts_with(['-', '(', '!'])).count())
+    }
+
+    /// What a `find` hands on: every starting point when no test narrows it, or else an unknown path, by its name.
+    pub(in crate::shell) fn found(&self) -> Vec<Arg> {
+        if self.finds_everything() {
+            return self.find_parts().0.to_vec();
+        }
+        let name = self.texts().skip_while(|text| *text != "-name").nth(1).filter(|_| !self.has("! -not -prune"));
+        vec![Arg::literal(&name.map_or(UNKNOWN.to_string(), |name| format!("{UNKNOWN}/{name}")))]
     }
 }
 

@@ -108,7 +108,8 @@ impl Analysis<'_> {
                 all()
                     .chain(parsed.operands.is_empty().then_some(&Arg::literal(".")))
                     .for_each(|path| self.list(&path.text, call.world));
-                LISTS
+                // `tree` takes the rest of `-Lo` for more flags, and the level from the next word.
+                require(parsed.values("-L").all(|level| level.parse::<u8>().is_ok()), LISTS)
             }
             Operands::Grep => self.prove_grep(parsed, call),
             Operands::Ripgrep => self.prove_ripgrep(parsed, call),

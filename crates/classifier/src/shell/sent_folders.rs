@@ -1,0 +1,59 @@
+//! Whole folders that leave the machine, by a copy or as a piped archive.
+
+use interlock_types::Privacy;
+
+use super::Analysis;
+use super::command::Call;
+use super::expand::Arg;
+use super::world::World;
+use crate::place::Target;
+use crate::search::Filter;
+use crate::touch::Touch;
+use crate::wildcard::any_matches;
+
+/// A folder, and the names left out of it.
+pub(super) type SentFolder = (Target, Vec<String>);
+
+impl Analysis<'_> {
+    pub(super) fn note_packed_folders(&mut self, call: Call<'_>) {
+        if call.is("tar zip") {
+            let with_previous = || call.args.iter().zip([""].into_iter().chain(call.texts()));
+            let moves: Vec<_> = with_previous().filter(|(_, flag)| *flag == "-C").map(|(arg, _)| arg).collect();
+            let world = self.enter(&moves, call.world);
+            let sources = with_previous().filter(|(_, flag)| !any_matches("-C -x --exclude", flag)).map(|(arg, _)| arg);
+            self.packed = self.folders_among(sources, call, &world);
+        }
+    }
+
+    pub(super) fn folders_among<'c>(
+        &mut self,
+        sources: impl Iterator<Item = &'c Arg>,
+        call: Call<'_>,
+        world: &World,
+    ) -> Vec<SentFolder> {
+        let excluded = call.texts().zip([""].into_iter().chain(call.texts())).filter_map(|(text, previous)| {
+            let name = text.strip_prefix("--exclude=").or(any_matches("-x --exclude", previous).then_some(text))?;
+            Some(name.trim_start_matches("./").trim_matches('/').to_owned())
+        });
+        let excluded: Vec<_> = excluded.collect();
+        let targets = sources.map(|source| self.mentioned(&source.text, world));
+        targets.filter(|target| target.real.is_dir()).take(16).map(|target| (target, excluded.clone())).collect()
+    }
+
+    /// Only home has a floor. What merely looks private in another folder may be a dependency's test key.
+    pub(super) fn send_folders(&mut self, folders: Vec<SentFolder>, world: &World) {
+        for (folder, excluded) in folders {
+            if excluded.is_empty() && self.place.home.starts_with(&folder.real) {
+                self.sends("the home folder", world);
+                continue;
+            }
+            let filter = Filter { skipped_files: excluded.clone(), skipped_folders: excluded, ..Filter::default() };
+            let mut found = Touch::default();
+            self.place.search(&folder, &filter, &mut self.budget, &mut found);
+            let shown = self.place.show(&folder.real);
+            found.private =
+                found.private.map(|(_, why)| (Privacy::Named, format!("it sends all of {shown}, and {why}")));
+            self.touch.absorb(found);
+        }
+    }
+}
