@@ -55,7 +55,7 @@ pub(super) fn language(value: &Value) -> Read<String> {
     let name = text(value)?;
     let words: Vec<_> = name.split([' ', '(', ')', '-', '_']).filter(|word| !word.is_empty()).collect();
     let is_qualifier = |word: &str| word.len() == 2 || QUALIFIERS.split(' ').any(|known| known == word.to_lowercase());
-    let is_letter = |c: char| c.is_alphabetic() || ('\u{300}'..='\u{109f}').contains(&c) && !c.is_whitespace();
+    let is_letter = |c: char| c.is_alphabetic() || ('\u{300}'..='\u{109f}').contains(&c);
     let looks_right = (1..=3).contains(&words.len())
         && words.iter().filter(|word| !is_qualifier(word)).count() <= 1
         && words.iter().all(|word| word.len() <= 24 && word.chars().all(is_letter));
