@@ -1,7 +1,7 @@
 //! Where one call runs, and what its paths mean there.
 
-use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
-use interlock_types::Workspace;
+use camino::{Utf8Path, Utf8PathBuf};
+use interlock_types::{Workspace, without_parents};
 
 #[derive(Clone)]
 pub(crate) struct Site<'a> {
@@ -35,15 +35,4 @@ impl<'a> Site<'a> {
         paths.dedup();
         paths.into_iter().map(Utf8PathBuf::into_string).collect()
     }
-}
-
-fn without_parents(path: &Utf8Path) -> Utf8PathBuf {
-    let mut plain = Utf8PathBuf::new();
-    for component in path.components() {
-        match component {
-            Utf8Component::ParentDir => drop(plain.pop()),
-            other => plain.push(other),
-        }
-    }
-    plain
 }

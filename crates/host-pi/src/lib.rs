@@ -10,6 +10,7 @@ mod dialogs;
 mod document;
 mod greeting;
 mod link;
+mod message;
 mod models;
 mod paths;
 mod recording;

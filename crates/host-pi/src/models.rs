@@ -7,6 +7,7 @@ use interlock_types::model::{self, ModelClient, ModelError, ModelId, Pending, Re
 use serde_json::{Value, json};
 
 use crate::link::Link;
+use crate::message::{parts, text_at, text_of};
 use crate::wire::{Completion, Model, ModelInfo, Request};
 
 pub(crate) struct PiModels(pub(crate) Link);
@@ -54,26 +55,6 @@ fn context(request: &model::Request) -> Value {
         context.insert("tools".to_owned(), json!(request.tools));
     }
     context
-}
-
-pub(crate) fn text_at<'a>(value: &'a Value, key: &str) -> &'a str {
-    value.get(key).and_then(Value::as_str).unwrap_or_default()
-}
-
-/// The parts of a message's content that have this type.
-pub(crate) fn parts<'a>(message: &'a Value, kind: &'a str) -> impl Iterator<Item = &'a Value> {
-    message
-        .get("content")
-        .and_then(Value::as_array)
-        .into_iter()
-        .flatten()
-        .filter(move |part| text_at(part, "type") == kind)
-}
-
-/// A message's text, without its reasoning.
-pub(crate) fn text_of(message: &Value) -> String {
-    let joined = || parts(message, "text").map(|part| text_at(part, "text")).collect::<Vec<_>>().join("\n");
-    message.get("content").and_then(Value::as_str).map_or_else(joined, str::to_owned)
 }
 
 fn reply(Completion { message, status, retry_after }: Completion) -> Result<Reply, ModelError> {

@@ -1,7 +1,7 @@
 //! Spells a path as Pi's tools do before they open it.
 
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
-use interlock_types::Workspace;
+use interlock_types::{Workspace, without_parents};
 use unicode_normalization::UnicodeNormalization;
 
 /// The path that every tool but `read` opens.
@@ -17,15 +17,7 @@ pub(crate) fn resolve(typed: &str, workspace: &Workspace) -> String {
         None if path.contains('\\') && !path.contains('/') => return path.to_owned(),
         None => path.to_owned(),
     };
-    // Pi removes `..` by text, before any link is followed.
-    let mut normal = Utf8PathBuf::new();
-    for component in workspace.absolute(&path).components() {
-        match component {
-            Utf8Component::ParentDir => drop(normal.pop()),
-            other => normal.push(other),
-        }
-    }
-    normal.into_string()
+    without_parents(&workspace.absolute(&path)).into_string()
 }
 
 /// The path that `read` opens: the first that exists of the spellings that macOS gives to names.

@@ -6,7 +6,7 @@ use interlock_types::Entry;
 use serde_json::Value;
 
 use crate::PiTools;
-use crate::models::text_at;
+use crate::message::text_at;
 use crate::transcript::Transcript;
 
 /// The conversation on a saved session's current branch. Each assistant message is followed by its calls.

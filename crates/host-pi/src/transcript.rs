@@ -9,7 +9,7 @@ use interlock_types::{Entry, Origin};
 use serde_json::Value;
 
 use crate::PiTools;
-use crate::models::{parts, text_at, text_of};
+use crate::message::{parts, text_at, text_of};
 use crate::wire::INPUT_ENTRY;
 
 const UNSENT_INPUTS: usize = 32;

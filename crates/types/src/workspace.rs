@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 
 /// The surroundings in which calls run, as their host reports them.
 #[derive(Clone, PartialEq, Eq)]
@@ -52,6 +52,19 @@ impl Workspace {
     pub fn show(&self, path: &Utf8Path) -> String {
         path.strip_prefix(&self.home).map_or_else(|_| path.to_string(), |rest| format!("~/{rest}"))
     }
+}
+
+/// Removes `..` by text, as hosts do before any link is followed.
+#[doc(hidden)]
+pub fn without_parents(path: &Utf8Path) -> Utf8PathBuf {
+    let mut plain = Utf8PathBuf::new();
+    for component in path.components() {
+        match component {
+            Utf8Component::ParentDir => drop(plain.pop()),
+            other => plain.push(other),
+        }
+    }
+    plain
 }
 
 // Variables hold secrets, so they stay out of logs.
