@@ -1,6 +1,6 @@
 //! Spells a path as Pi's tools do before they open it.
 
-use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
+use camino::Utf8Path;
 use interlock_types::{Workspace, without_parents};
 use unicode_normalization::UnicodeNormalization;
 
