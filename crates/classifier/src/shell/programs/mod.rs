@@ -14,7 +14,10 @@ pub(super) use self::search::FIND_TESTS;
 pub(super) const TABLES: &[&[Program]] =
     &[files::PROGRAMS, search::PROGRAMS, text::PROGRAMS, git::PROGRAMS, gh::PROGRAMS];
 
-#[cfg_attr(not(test), expect(dead_code, reason = "examples and side effects are read by tests"))]
+#[cfg_attr(
+    not(all(test, target_os = "linux")),
+    expect(dead_code, reason = "examples and side effects are read by tests")
+)]
 pub(super) struct Program {
     /// With any subcommands, as in `git stash list`.
     pub(super) name: &'static str,
@@ -90,7 +93,7 @@ pub(crate) enum GitFeature {
 }
 
 #[derive(Debug, Clone, Copy)]
-#[cfg_attr(not(test), expect(dead_code, reason = "side effects are read by tests"))]
+#[cfg_attr(not(all(test, target_os = "linux")), expect(dead_code, reason = "side effects are read by tests"))]
 pub(super) enum SideEffect {
     /// Reads paths under home that start with this.
     ReadsInHome(&'static str),
