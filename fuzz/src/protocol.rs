@@ -30,6 +30,9 @@ pub fn check(bytes: &[u8]) {
         runtime.block_on(async { tokio::join!(feed, interlock_host_pi::serve(1, BufReader::new(input), &mut output)) }),
     );
 
+    // Actors whose runtime ends under them are never freed, so they get time to stop.
+    runtime.block_on(async { tokio::time::sleep(Duration::from_secs(1)).await });
+
     let said: Vec<Value> = output
         .trim_ascii_end()
         .split(|byte| *byte == b'\n')

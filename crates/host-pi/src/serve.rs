@@ -20,12 +20,18 @@ pub async fn serve(protocol: u32, input: impl AsyncBufRead + Unpin, output: impl
         let versions = format!("the extension speaks protocol {protocol} and this binary {PROTOCOL}");
         return Err(io::Error::other(format!("{versions}; rebuild or reinstall Interlock")));
     }
-    let (link, outbox) = Link::new();
-    tokio::select! {
-        result = read(input, &link) => result,
+    let ((link, outbox), mut session) = (Link::new(), None);
+    let result = tokio::select! {
+        result = read(input, &link, &mut session) => result,
         result = write(output, outbox) => result,
         () = link.broken.cancelled() => Err(io::Error::other("Pi stopped reading")),
+    };
+    // An open batch holds the session through its prompter, and would keep the gate alive.
+    if let Some(session) = session {
+        session.calls.cancel();
+        session.calls.close().await;
     }
+    result
 }
 
 async fn write(mut output: impl AsyncWrite + Unpin, mut outbox: mpsc::Receiver<FromGate>) -> io::Result<()> {
@@ -42,14 +48,13 @@ async fn write(mut output: impl AsyncWrite + Unpin, mut outbox: mpsc::Receiver<F
     Ok(())
 }
 
-async fn read(mut input: impl AsyncBufRead + Unpin, link: &Link) -> io::Result<()> {
-    let mut session: Option<Arc<Session>> = None;
+async fn read(mut input: impl AsyncBufRead + Unpin, link: &Link, session: &mut Option<Arc<Session>>) -> io::Result<()> {
     while let Some(line) = read_line(&mut input, MAX_LINE_BYTES).await? {
         let Line::Whole(line) = line else { return Err(io::Error::other("a protocol line was over 16 MB")) };
-        match (serde_json::from_slice(&line), &session) {
+        match (serde_json::from_slice(&line), &*session) {
             (Ok(ToGate::Ping), _) => link.send(FromGate::Pong),
             (Ok(ToGate::Hello { start, state }), None) => {
-                session = Some(Session::start(link.clone(), start, &state).await?)
+                *session = Some(Session::start(link.clone(), start, &state).await?)
             }
             (Ok(message), Some(session)) => session.handle(message).await,
             (Ok(_), None) => return Err(io::Error::other("the first protocol line was not a hello")),
