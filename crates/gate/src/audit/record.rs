@@ -3,7 +3,7 @@
 use interlock_reviewer::{mask, mask_value};
 use interlock_types::model::Usage;
 use interlock_types::text::{shorten, visible};
-use interlock_types::{Basis, Decision, DenyCause, Route, ToolCall, Workspace};
+use interlock_types::{Basis, Decision, DenyCause, Effect, Route, ToolCall, Workspace};
 use serde::{Deserialize, Serialize};
 
 use crate::Outcome;
@@ -65,15 +65,15 @@ fn clean(text: &str, limit: usize) -> String {
 }
 
 fn subject(call: &ToolCall) -> String {
-    let path = ["path", "file_path"].iter().find_map(|key| call.input.get(key)?.as_str());
-    let changed = call.effects.iter().filter_map(|effect| match effect {
-        interlock_types::Effect::Write(path) | interlock_types::Effect::Edit(path) => Some(path.as_str()),
+    let path = call.input.get("path").and_then(serde_json::Value::as_str);
+    let files = call.effects.iter().filter_map(|effect| match effect {
+        Effect::Read(path) | Effect::Write(path) | Effect::Edit(path) => Some(path.as_str()),
         _ => None,
     });
-    match (call.shell_command(), path, changed.collect::<Vec<_>>()) {
+    match (call.shell_command(), path, files.collect::<Vec<_>>()) {
         (Some(command), ..) => clean(&command.text, SUBJECT_CHARS),
         (None, Some(path), _) => clean(path, SUBJECT_CHARS),
-        (None, None, changed) if !changed.is_empty() => clean(&changed.join(" "), SUBJECT_CHARS),
+        (None, None, files) if !files.is_empty() => clean(&files.join(" "), SUBJECT_CHARS),
         _ => clean(&mask_value(&call.input).to_string(), SUBJECT_CHARS),
     }
 }
