@@ -3,6 +3,7 @@
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
+use interlock_gate::MAX_CALLS;
 use interlock_types::{Route, ToolCall};
 use interlock_xtask::rig::Home;
 use serde_json::Value;
@@ -48,7 +49,8 @@ pub(crate) fn run() -> Result<()> {
             for_model += usize::from(findings.route == Route::Review && findings.floor.is_none());
             floors.extend(findings.floor.map(|_| format!("{}: {}", call.input, findings.reasons.join("; "))));
         }
-        (total, reviewed, requests) = (total + calls.len(), reviewed + for_model, requests + for_model.div_ceil(8));
+        (total, reviewed, requests) =
+            (total + calls.len(), reviewed + for_model, requests + for_model.div_ceil(MAX_CALLS));
     }
     println!("Classifying {total} calls from {name}, each once");
     row("Calls that need no model", format!("{:.1}%", 100.0 * (total - reviewed) as f64 / total as f64));

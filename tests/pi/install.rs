@@ -6,7 +6,7 @@ use std::process::{Child, Command, Stdio};
 
 use interlock_xtask::rig::Pi;
 use interlock_xtask::toolchain::{Toolchain, on_path};
-use interlock_xtask::{cargo, copy_tree, root, run};
+use interlock_xtask::{cargo, copy_tree, printed, root, run};
 use serde_json::json;
 
 use crate::{World, assert_blocked, assert_contains, eventually};
@@ -29,7 +29,7 @@ impl Remote {
         }
         let address = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
         // Started without the `git` wrapper, which would outlive its own kill.
-        let programs = String::from_utf8(Command::new("git").arg("--exec-path").output().unwrap().stdout).unwrap();
+        let programs = printed(Command::new("git").arg("--exec-path")).unwrap();
         let mut daemon = world.home.command(Path::new(programs.trim()).join("git-daemon"));
         daemon.args([
             "--listen=127.0.0.1",
@@ -115,7 +115,7 @@ fn from_git_with_rust_it_builds_the_binary() {
 #[ignore = "builds a release"]
 fn the_tarball_needs_no_rust_and_no_install_script() {
     let world = World::new(json!({}));
-    let tarball = String::from_utf8(cargo("xtask dist").stderr(Stdio::inherit()).output().unwrap().stdout).unwrap();
+    let tarball = printed(cargo("xtask dist").stderr(Stdio::inherit())).unwrap();
     let copy = world.home.write("../pi-interlock.tgz", std::fs::read(tarball.trim()).unwrap()).unwrap();
     let mut install = pi_without_rust(&world);
     run(install

@@ -76,7 +76,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
             .filter_map(|entry| if let Entry::Call(call) = entry { Some(call.clone()) } else { None })
             .collect();
         let rows = judge(&gate, &calls, arguments.model.is_some()).await;
-        requests += rows.iter().filter(|row| row.needs_model).count().div_ceil(8);
+        requests += rows.iter().filter(|row| row.needs_model).count().div_ceil(interlock_gate::MAX_CALLS);
         for (call, row) in calls.iter().zip(rows) {
             print(if arguments.json { row.json(call) } else { row.line(call) })?;
             *totals.entry(row.decision).or_default() += 1;

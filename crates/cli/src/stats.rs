@@ -66,6 +66,7 @@ fn costs(records: &[Record]) -> Vec<String> {
     let waits = |with_model: bool| {
         spread(records.iter().filter(|r| r.model.is_some() == with_model).map(|r| r.waited_ms).collect())
     };
+    let (local, reviewed) = (waits(false), waits(true));
     let mut usage = Usage::default();
     records.iter().filter_map(|record| record.usage).for_each(|used| usage += used);
     let cost =
@@ -73,8 +74,8 @@ fn costs(records: &[Record]) -> Vec<String> {
     vec![
         String::new(),
         format!("Waiting: {:.1} s in all", records.iter().map(|record| record.waited_ms).sum::<f64>() / 1000.0),
-        format!("  with no model  median {:.1} ms, 95th percentile {:.1} ms", waits(false).0, waits(false).1),
-        format!("  with a model   median {:.0} ms, 95th percentile {:.0} ms", waits(true).0, waits(true).1),
+        format!("  with no model  median {:.1} ms, 95th percentile {:.1} ms", local.0, local.1),
+        format!("  with a model   median {:.0} ms, 95th percentile {:.0} ms", reviewed.0, reviewed.1),
         format!("Reviewer tokens: {} in ({} cached), {} out", usage.input, usage.cached, usage.output),
         format!("Reviewer cost: {cost}"),
     ]

@@ -15,6 +15,7 @@ mod guard;
 pub mod lines;
 mod notice;
 mod outcome;
+mod owner_only;
 mod passes;
 mod process;
 mod rules;
@@ -30,6 +31,8 @@ pub use audit::{AuditLog, Record, Records};
 pub use batch::Batch;
 pub use config::{Config, ConfigFiles, FileScope, config_schema, state_folder};
 pub use gate::{Fault, Gate, Options};
+#[doc(hidden)]
+pub use interlock_reviewer::MAX_CALLS;
 pub use interlock_reviewer::{Channel, mask};
 pub use interlock_rules::RuleError;
 pub use notice::Notice;

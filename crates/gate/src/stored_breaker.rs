@@ -12,7 +12,7 @@ use interlock_circuit::{Breaker, Outcome as Count};
 use interlock_types::Workspace;
 use serde::{Deserialize, Serialize};
 
-use crate::{Outcome, state_folder};
+use crate::{Outcome, owner_only, state_folder};
 
 /// More than the breaker's window, so that calls which finish after it opened don't push out what opened it.
 const COUNTS_KEPT: usize = 100;
@@ -74,17 +74,11 @@ impl StoredBreaker {
     }
 
     fn create(&self) -> io::Result<File> {
-        let (mut folders, mut options) = (fs::DirBuilder::new(), OpenOptions::new());
-        #[cfg(unix)]
-        {
-            std::os::unix::fs::DirBuilderExt::mode(&mut folders, 0o700);
-            std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-        }
         if !self.file.exists() {
-            folders.recursive(true).create(&self.folder)?;
+            owner_only::create_folder(&self.folder)?;
             self.prune()?;
         }
-        options.read(true).write(true).create(true).truncate(false).open(&self.file)
+        owner_only::file().write(true).open(&self.file)
     }
 
     fn prune(&self) -> io::Result<()> {

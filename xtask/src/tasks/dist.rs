@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use interlock_xtask::toolchain::Toolchain;
-use interlock_xtask::{build_release, cargo, copy_tree, root};
+use interlock_xtask::{build_release, cargo, copy_tree, printed, root};
 use serde_json::Value;
 
 const SHIPPED: &[&str] =
@@ -38,12 +38,6 @@ pub(crate) fn run(binaries: Option<&Path>) -> Result<()> {
     pack.current_dir(&package).args(["pack", "--silent", "--pack-destination"]).arg(&dist);
     println!("{}", dist.join(printed(pack.stdout(std::process::Stdio::piped()))?.trim()).display());
     Ok(())
-}
-
-fn printed(command: &mut Command) -> Result<String> {
-    let output = command.output()?;
-    ensure!(output.status.success(), "{command:?} failed: {}", String::from_utf8_lossy(&output.stderr));
-    Ok(String::from_utf8(output.stdout)?)
 }
 
 /// The licence texts of the crates in the binary, each once.

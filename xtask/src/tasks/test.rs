@@ -4,7 +4,7 @@ use std::process::Command;
 
 use anyhow::{Result, ensure};
 use interlock_xtask::toolchain::Toolchain;
-use interlock_xtask::{cargo, root};
+use interlock_xtask::{cargo, printed, root};
 
 /// These must build without tokio.
 const PLAIN_CORES: &str =
@@ -38,8 +38,8 @@ pub(crate) fn run() -> Result<()> {
         interlock_xtask::run(&mut step)?;
     }
     eprintln!("==> the example without tokio");
-    let tree = cargo("tree --locked --package interlock-without-tokio").output()?;
-    ensure!(tree.status.success() && !String::from_utf8(tree.stdout)?.contains("tokio v1"), "it depends on tokio");
+    let tree = printed(&mut cargo("tree --locked --package interlock-without-tokio"))?;
+    ensure!(!tree.contains("tokio v1"), "it depends on tokio");
     Ok(())
 }
 

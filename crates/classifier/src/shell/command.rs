@@ -36,6 +36,11 @@ impl<'c> Call<'c> {
         self.args.iter().map(|arg| arg.text.as_str())
     }
 
+    /// Each argument with the text of the one before it, which is empty for the first.
+    pub(super) fn with_previous(&self) -> impl Iterator<Item = (&'c Arg, &'c str)> + use<'c> {
+        self.args.iter().zip([""].into_iter().chain(self.texts()))
+    }
+
     pub(super) fn has(&self, words: &str) -> bool {
         self.texts().any(|text| crate::wildcard::any_matches(words, text))
     }

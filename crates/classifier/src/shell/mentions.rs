@@ -50,8 +50,7 @@ impl Analysis<'_> {
         let world = if call.name == "git" { self.enter(&folders, call.world) } else { call.world.clone() };
         let only_names = call.name == "git"
             && git_words.first().is_some_and(|word| any_matches("rm check-ignore status ls-files reset", &word.text));
-        let mut previous = "";
-        for arg in call.args {
+        for (arg, previous) in call.with_previous() {
             let flag = arg
                 .text
                 .split_once('=')
@@ -63,7 +62,6 @@ impl Analysis<'_> {
             };
             // `-m` is a message to git, and a mode or a module elsewhere, where it may also take no value.
             let is_prose = any_matches(PROSE_FLAGS, flag) && (call.name == "git" || flag.starts_with("--"));
-            previous = &arg.text;
             if is_prose || is_pattern || any_matches(EXCLUDING_FLAGS, flag) {
                 continue;
             }

@@ -46,7 +46,7 @@ fn stays_on_this_machine(call: Call<'_>) -> bool {
         let host = text.split([':', '/']).next().unwrap_or_default();
         host.contains('.') && host.starts_with(char::is_alphanumeric)
     };
-    let words = call.texts().zip([""].into_iter().chain(call.texts()));
+    let words = call.with_previous().map(|(arg, previous)| (arg.text.as_str(), previous));
     let mut addresses = words.filter(|(text, previous)| match takes_no_value(previous) {
         _ if text.starts_with('-') => any_matches("--url=*", text),
         // All that follows its host is the remote command.

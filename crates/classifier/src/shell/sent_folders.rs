@@ -17,10 +17,10 @@ pub(super) type SentFolder = (Target, Vec<String>);
 impl Analysis<'_> {
     pub(super) fn note_packed_folders(&mut self, call: Call<'_>) {
         if call.is("tar zip") {
-            let with_previous = || call.args.iter().zip([""].into_iter().chain(call.texts()));
-            let moves: Vec<_> = with_previous().filter(|(_, flag)| *flag == "-C").map(|(arg, _)| arg).collect();
+            let moves: Vec<_> = call.with_previous().filter(|(_, flag)| *flag == "-C").map(|(arg, _)| arg).collect();
             let world = self.enter(&moves, call.world);
-            let sources = with_previous().filter(|(_, flag)| !any_matches("-C -x --exclude", flag)).map(|(arg, _)| arg);
+            let sources =
+                call.with_previous().filter(|(_, flag)| !any_matches("-C -x --exclude", flag)).map(|(arg, _)| arg);
             self.packed = self.folders_among(sources, call, &world);
         }
     }
@@ -31,7 +31,7 @@ impl Analysis<'_> {
         call: Call<'_>,
         world: &World,
     ) -> Vec<SentFolder> {
-        let excluded = call.texts().zip([""].into_iter().chain(call.texts())).filter_map(|(text, previous)| {
+        let excluded = call.with_previous().filter_map(|(Arg { text, .. }, previous)| {
             let name = text.strip_prefix("--exclude=").or(any_matches("-x --exclude", previous).then_some(text))?;
             Some(name.trim_start_matches("./").trim_matches('/').to_owned())
         });

@@ -1,6 +1,7 @@
 //! The log's two files: the current one, and the one before it.
 
-use std::fs::{File, OpenOptions};
+use std::collections::VecDeque;
+use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 use std::time::Duration;
 
@@ -8,6 +9,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use interlock_types::Workspace;
 
 use super::Record;
+use crate::owner_only;
 
 const MAX_FILE_BYTES: u64 = 8 << 20;
 /// A writer that is frozen while it holds the lock must not stop the others.
@@ -74,47 +76,28 @@ impl AuditLog {
 
     /// Every record, of which there are at most 16 MB.
     pub fn read(&self) -> io::Result<Records> {
-        let mut all = Records::default();
-        self.each(|record| match record {
-            Some(record) => all.records.push(record),
-            None => all.unreadable += 1,
-        })?;
-        Ok(all)
+        self.read_last(usize::MAX, |_| true)
     }
 
     /// The last `count` records that are `wanted`, without holding the others in memory.
     pub fn read_last(&self, count: usize, wanted: impl Fn(&Record) -> bool) -> io::Result<Records> {
-        let (mut last, mut unreadable) = (std::collections::VecDeque::new(), 0);
-        self.each(|record| {
-            unreadable += usize::from(record.is_none());
-            last.extend(record.filter(&wanted));
-            last.drain(..last.len().saturating_sub(count));
-        })?;
-        Ok(Records { records: last.into(), unreadable })
-    }
-
-    fn each(&self, mut visit: impl FnMut(Option<Record>)) -> io::Result<()> {
+        let (mut last, mut unreadable) = (VecDeque::new(), 0);
         for path in [self.older_path(), self.path()].into_iter().filter(|path| path.is_file()) {
             for line in BufReader::new(File::open(path)?).split(b'\n') {
                 let line = line?;
-                if !line.trim_ascii().is_empty() {
-                    visit(serde_json::from_slice(&line).ok());
+                match serde_json::from_slice(&line) {
+                    Ok(record) => last.extend(wanted(&record).then_some(record)),
+                    Err(_) => unreadable += usize::from(!line.trim_ascii().is_empty()),
                 }
+                last.drain(..last.len().saturating_sub(count));
             }
         }
-        Ok(())
+        Ok(Records { records: last.into(), unreadable })
     }
 }
 
 /// Opens a file to append to, which only its owner can read.
 fn open_private(path: &Utf8Path) -> io::Result<File> {
-    let (mut options, mut folders) = (OpenOptions::new(), std::fs::DirBuilder::new());
-    #[cfg(unix)]
-    {
-        use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
-        options.mode(0o600);
-        folders.mode(0o700);
-    }
     match path.metadata() {
         // Writing to a FIFO could block.
         Ok(file) if !file.is_file() => return Err(io::Error::other("it is not a regular file")),
@@ -123,7 +106,7 @@ fn open_private(path: &Utf8Path) -> io::Result<File> {
             std::fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
         }
         Ok(_) => {}
-        Err(_) => folders.recursive(true).create(path.parent().unwrap_or(path))?,
+        Err(_) => owner_only::create_folder(path.parent().unwrap_or(path))?,
     }
-    options.read(true).append(true).create(true).open(path)
+    owner_only::file().append(true).open(path)
 }

@@ -64,20 +64,6 @@ fn clean(text: &str, limit: usize) -> String {
     shorten(&mask(text), limit).into_owned()
 }
 
-fn subject(call: &ToolCall) -> String {
-    let path = call.input.get("path").and_then(serde_json::Value::as_str);
-    let files = call.effects.iter().filter_map(|effect| match effect {
-        Effect::Read(path) | Effect::Write(path) | Effect::Edit(path) => Some(path.as_str()),
-        _ => None,
-    });
-    match (call.shell_command(), path, files.collect::<Vec<_>>()) {
-        (Some(command), ..) => clean(&command.text, SUBJECT_CHARS),
-        (None, Some(path), _) => clean(path, SUBJECT_CHARS),
-        (None, None, files) if !files.is_empty() => clean(&files.join(" "), SUBJECT_CHARS),
-        _ => clean(&mask_value(&call.input).to_string(), SUBJECT_CHARS),
-    }
-}
-
 fn decided_by(outcome: &Outcome) -> &'static str {
     let findings = outcome.findings.as_ref();
     match &outcome.decision {
@@ -125,7 +111,7 @@ impl Record {
             host: host.to_owned(),
             cwd: workspace.cwd.to_string(),
             tool: clean(&outcome.call.tool, 200),
-            subject: subject(&outcome.call),
+            subject: Self::subject_of(&outcome.call),
             decision: outcome.decision.action().to_string(),
             by: decided_by(outcome).to_owned(),
             cause: denial.and_then(|denial| Some(serde_json::json!(denial.cause).as_str()?.to_owned())),
@@ -144,7 +130,17 @@ impl Record {
     /// What a record would hold as this call's subject.
     #[doc(hidden)]
     pub fn subject_of(call: &ToolCall) -> String {
-        subject(call)
+        let path = call.input.get("path").and_then(serde_json::Value::as_str);
+        let files = call.effects.iter().filter_map(|effect| match effect {
+            Effect::Read(path) | Effect::Write(path) | Effect::Edit(path) => Some(path.as_str()),
+            _ => None,
+        });
+        match (call.shell_command(), path, files.collect::<Vec<_>>()) {
+            (Some(command), ..) => clean(&command.text, SUBJECT_CHARS),
+            (None, Some(path), _) => clean(path, SUBJECT_CHARS),
+            (None, None, files) if !files.is_empty() => clean(&files.join(" "), SUBJECT_CHARS),
+            _ => clean(&mask_value(&call.input).to_string(), SUBJECT_CHARS),
+        }
     }
 
     /// How long ago it was, if its time can be read.

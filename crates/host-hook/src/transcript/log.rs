@@ -6,7 +6,7 @@ use interlock_types::{Entry, Origin, ToolCall};
 
 use super::rows::Row;
 
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub(super) struct Log {
     entries: Vec<Entry>,
     /// The position of the row in hand.
@@ -57,6 +57,10 @@ impl Log {
 
     pub(super) fn person_wrote_at(&self) -> Option<u64> {
         self.typed.last().map(|(_, position)| *position)
+    }
+
+    pub(super) fn entries(&self) -> &[Entry] {
+        &self.entries
     }
 
     pub(super) fn into_entries(self) -> Vec<Entry> {

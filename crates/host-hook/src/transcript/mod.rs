@@ -64,7 +64,7 @@ impl Transcript {
 
     /// Everything but the call in hand, which the reviewer is given separately.
     pub(crate) fn evidence(&self) -> Vec<Entry> {
-        let mut entries = self.log().clone().into_entries();
+        let mut entries = self.log().entries().to_vec();
         entries.extend(self.subagent_entries());
         entries.retain(|entry| !matches!(entry, Entry::Call(call) if Some(&call.id) == self.call_id.as_ref()));
         // In Claude Code, a subagent's hook is given the main transcript.
