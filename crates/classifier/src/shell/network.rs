@@ -93,12 +93,8 @@ impl Analysis<'_> {
 
     fn uploaded(&mut self, call: Call<'_>) -> Option<Rc<str>> {
         let (_, remote) = UPLOADS.iter().find(|(names, words)| call.is(names) && call.has(words))?;
-        let previous = [""].into_iter().chain(call.texts());
-        let operands = call
-            .args
-            .iter()
-            .zip(previous)
-            .filter(|(arg, flag)| !arg.text.starts_with('-') && !any_matches(LOCAL_FLAGS, flag));
+        let operands =
+            call.with_previous().filter(|(arg, flag)| !arg.text.starts_with('-') && !any_matches(LOCAL_FLAGS, flag));
         let operands: Vec<_> = operands.map(|(arg, _)| arg).collect();
         // A copy sends only if its last operand is the remote one.
         let is_copy = call.is("scp rsync rclone aws gsutil gcloud");
