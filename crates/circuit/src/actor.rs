@@ -5,7 +5,6 @@ use ractor::{Actor, ActorProcessingErr, ActorRef, RpcReplyPort};
 use crate::{Breaker, Outcome};
 
 /// What the breaker can be asked. Each reply is its state afterwards.
-#[non_exhaustive]
 pub enum Message {
     /// Changes nothing.
     Get(RpcReplyPort<Breaker>),

@@ -8,7 +8,6 @@ use ractor::{Actor, ActorProcessingErr, ActorRef, RpcReplyPort};
 use crate::Classifier;
 
 /// One call to classify.
-#[non_exhaustive]
 pub struct Order {
     /// The classifier for the settings in force.
     pub classifier: Arc<Classifier>,
@@ -33,7 +32,6 @@ impl Order {
 }
 
 /// What the classifier can be asked.
-#[non_exhaustive]
 pub enum Message {
     /// Classifies one call.
     Classify(Order, RpcReplyPort<Findings>),

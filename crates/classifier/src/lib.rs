@@ -36,18 +36,15 @@ use std::path::Path;
 use interlock_types::{Findings, Settings, ToolCall, Workspace};
 
 use crate::place::Place;
-#[doc(hidden)]
 pub use crate::privacy::Inventory;
 
 /// The folder that all work trees of the repository at `root` are known by. `root` has its links resolved.
-#[doc(hidden)]
 pub fn main_work_tree(root: &Path) -> Option<std::path::PathBuf> {
     let shared = git::shared_folder(root)?;
     if shared.ends_with(".git") { shared.parent().map(Path::to_owned) } else { Some(shared) }
 }
 use crate::scope::Scopes;
 use crate::shell::ShellRules;
-#[doc(hidden)]
 pub use crate::shell::trust_overreach;
 
 /// Classifies the calls of one workspace under one set of settings.
@@ -56,10 +53,6 @@ pub struct Classifier {
     scopes: Scopes,
     shell: ShellRules,
 }
-
-// Its locks guard only caches, which a panic can't leave half changed. The locks' types don't promise that themselves.
-impl std::panic::UnwindSafe for Classifier {}
-impl std::panic::RefUnwindSafe for Classifier {}
 
 impl Classifier {
     /// Finds the project that holds the workspace's cwd, and prepares the settings' globs.
@@ -101,13 +94,11 @@ impl Classifier {
     }
 
     /// Whether a path is private, or has a name under which what it once held may have been.
-    #[doc(hidden)]
     pub fn may_have_been_private(&self, path: &Path) -> bool {
         self.place.looks_private(path) || self.is_private(path)
     }
 
     /// The project's root, with links resolved. There is none in home or above it.
-    #[doc(hidden)]
     pub fn project(&self) -> Option<&Path> {
         self.place.project.as_deref()
     }

@@ -19,7 +19,6 @@ const MAX_PATH_BYTES: usize = 4_096;
 impl Classifier {
     /// Each root that a call can change, whatever its review scope: anywhere in it, or only at these relative paths.
     /// A root comes twice if both hold.
-    #[doc(hidden)]
     pub fn may_change(&self, call: &ToolCall) -> Vec<(PathBuf, Option<Vec<PathBuf>>)> {
         if call.changes_nothing {
             return Vec::new();

@@ -9,7 +9,6 @@ use crate::resolve::normalise;
 
 impl Classifier {
     /// `TMPDIR`, if it names another folder that is neither home nor part of the project, and then `/tmp`.
-    #[doc(hidden)]
     pub fn temp_folders(&self) -> Vec<PathBuf> {
         let (place, usual) = (&self.place, PathBuf::from("/tmp"));
         let chosen = place.workspace.variable("TMPDIR").map(|folder| normalise(Path::new(folder))).filter(|folder| {
@@ -19,7 +18,6 @@ impl Classifier {
     }
 
     /// Whether a real path under the temp folder `folder` is a temp file, and no part of the project or of home.
-    #[doc(hidden)]
     pub fn is_temp_file(&self, folder: &Path, path: &Path) -> bool {
         let home = &self.place.home;
         path.starts_with(folder) && !(home.starts_with(folder) && path.starts_with(home)) && !self.place.contains(path)

@@ -49,8 +49,7 @@ pub(crate) async fn run(arguments: Arguments) -> Result<ExitCode> {
     };
     let gate = crate::start::start_gate(workspace, Some("check"), arguments.model.as_ref()).await?;
     arguments.request.into_iter().for_each(|text| gate.record(Entry::Message(Origin::User, text)));
-    let mut situation = Situation::default();
-    situation.asking = Asking::Host;
+    let situation = Situation { asking: Asking::Host, ..Situation::default() };
     let outcome = gate.decide(crate::input::reviewed_if_unknown(call), situation.clone()).await;
 
     let verdict = Verdict::new(&outcome, gate.config(&situation).workspace());

@@ -36,8 +36,7 @@ type Check = (Health, String);
 
 pub(crate) async fn run(arguments: Arguments) -> Result<ExitCode> {
     let workspace = arguments.place.workspace()?;
-    let mut in_pi = Situation::default();
-    in_pi.project_trusted = interlock_host_pi::trusts_cwd(&workspace);
+    let in_pi = Situation { project_trusted: interlock_host_pi::trusts_cwd(&workspace), ..Situation::default() };
     let gate = Gate::start(Options::over_http(workspace)).await?;
     let config = gate.config(&Situation::default());
     let hooked: Vec<_> = Harness::ALL

@@ -109,8 +109,7 @@ struct Row {
 }
 
 async fn judge(gate: &Gate, calls: &[ToolCall], with_model: bool) -> Vec<Row> {
-    let mut situation = Situation::default();
-    situation.asking = Asking::Host;
+    let situation = Situation { asking: Asking::Host, ..Situation::default() };
     let config = gate.config(&situation);
     // An open breaker would deny the rest of the recording, and hide what each call would get by itself.
     gate.reset_breaker().await;

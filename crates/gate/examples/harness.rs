@@ -30,8 +30,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
 
     // The calls of one assistant message go into one batch.
     let calls: Vec<_> = std::env::args().skip(1).map(|command| ToolCall::bash(&command, &command)).collect();
-    let mut situation = Situation::default();
-    situation.asking = Asking::Person(Arc::new(Terminal));
+    let situation = Situation { asking: Asking::Person(Arc::new(Terminal)), ..Situation::default() };
     let batch = gate.open(calls.clone(), situation);
     for call in calls {
         let outcome = batch.decide(call).await;

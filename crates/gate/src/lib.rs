@@ -6,13 +6,11 @@
 mod actors;
 mod batch;
 mod config;
-#[doc(hidden)]
 pub mod confine;
 mod gate;
 mod host;
 mod review;
 mod state;
-#[doc(hidden)]
 pub mod undo;
 
 #[cfg(feature = "faults")]
@@ -20,35 +18,25 @@ pub use actors::Component;
 pub use actors::session_rules::RuleRefusal;
 pub use batch::Batch;
 pub use config::{Config, ConfigFiles, FileScope, config_schema, state_folder};
-#[doc(hidden)]
 pub use config::{PROFILES, profile_settings};
-#[doc(hidden)]
 pub use config::{permissions, trust};
 pub use gate::Gate;
 pub use host::fault::Fault;
-#[doc(hidden)]
 pub use host::lines;
 pub use host::notice::Notice;
 pub use host::options::Options;
 pub use host::outcome::Outcome;
 pub use host::process::process_workspace;
 pub use host::situation::{Answer, Approver, Asking, Situation};
-#[doc(hidden)]
 pub use host::verdict::Verdict;
 pub use interlock_circuit::Breaker;
-#[doc(hidden)]
 pub use interlock_reviewer::MAX_CALLS;
 pub use interlock_reviewer::{Channel, mask};
 pub use interlock_rules::RuleError;
-#[doc(hidden)]
 pub use review::trial;
 pub use state::audit::{AuditLog, Record, Records};
-#[doc(hidden)]
 pub use state::audit::{filter, stats};
-#[doc(hidden)]
 pub use state::is_first_time;
-#[doc(hidden)]
 pub use state::rotating::RotatingFile;
 pub use state::stored_breaker;
-#[doc(hidden)]
 pub use undo::recorder::{finish_batch, is_due_to_warn};

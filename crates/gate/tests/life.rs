@@ -59,8 +59,7 @@ async fn start() -> (Home, Gate, Arc<Model>) {
 }
 
 async fn decide(gate: &Gate, call: ToolCall) -> Action {
-    let mut situation = Situation::default();
-    situation.asking = Asking::Person(Arc::new(Refuser));
+    let situation = Situation { asking: Asking::Person(Arc::new(Refuser)), ..Situation::default() };
     gate.decide(call, situation).await.decision.action()
 }
 

@@ -31,8 +31,7 @@ async fn decide(commands: &[&str], risk_actions: Value) -> Vec<Outcome> {
     let config = home.write("../interlock.json", config.to_string()).unwrap();
     let mut workspace = Workspace::new(home.project().to_str().unwrap(), home.path().to_str().unwrap());
     workspace.variables.insert("INTERLOCK_CONFIG".to_owned(), config.to_str().unwrap().to_owned());
-    let mut situation = Situation::default();
-    situation.asking = Asking::Host;
+    let situation = Situation { asking: Asking::Host, ..Situation::default() };
 
     let mut outcomes = Vec::new();
     for command in commands {

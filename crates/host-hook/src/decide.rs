@@ -45,9 +45,11 @@ pub(crate) fn decide(harness: Harness, payload: &Payload) -> io::Result<Reply> {
         Notice::Unrecorded(text) => drop(note_unrecorded.send(text)),
         _ => {}
     });
-    let mut situation = Situation::default();
-    situation.checkpoint_key = Some(payload.call_key(harness));
-    situation.has_own_permissions = true;
+    let mut situation = Situation {
+        checkpoint_key: Some(payload.call_key(harness)),
+        has_own_permissions: true,
+        ..Situation::default()
+    };
     // Only Claude Code can ask. Codex treats `ask` as an allow; in Gemini CLI it overrides Gemini's own denial, and hangs
     // a headless run.
     situation.asking = if harness == Harness::ClaudeCode { Asking::Host } else { Asking::Nobody };

@@ -8,7 +8,6 @@ use interlock_types::Workspace;
 
 /// A coding agent that can run Interlock as its pre-tool hook.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Harness {
     /// Claude Code.
     ClaudeCode,

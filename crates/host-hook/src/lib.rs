@@ -18,6 +18,5 @@ mod workspace;
 
 pub use harness::Harness;
 pub use install::SettingsChange;
-#[doc(hidden)]
 pub use install::reviewer::set_primary_model;
 pub use transcript::claude_code_entries;

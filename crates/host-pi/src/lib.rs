@@ -17,7 +17,5 @@ mod ui;
 
 pub use pi::recording::session_entries;
 pub use pi::tools::PiTools;
-#[doc(hidden)]
 pub use pi::trust::trusts_cwd;
-#[doc(hidden)]
 pub use serve::serve;

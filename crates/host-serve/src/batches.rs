@@ -51,8 +51,10 @@ impl Batches {
         ensure!(batch.calls.len() <= BATCH_CALLS, "a batch holds at most {BATCH_CALLS} calls");
         let room =
             self.room.clone().try_acquire_owned().ok().context("64 batches are already open, which is the limit")?;
-        let mut situation = Situation::default();
-        situation.session_model = batch.model.map(|model| model.parse()).transpose().map_err(anyhow::Error::msg)?;
+        let mut situation = Situation {
+            session_model: batch.model.map(|model| model.parse()).transpose().map_err(anyhow::Error::msg)?,
+            ..Situation::default()
+        };
         if batch.can_ask {
             situation.asking = Asking::Person(Arc::new(Client { batches: self.clone(), batch: id.clone() }));
         }

@@ -8,7 +8,6 @@ use ractor::{Actor, ActorProcessingErr, ActorRef, RpcReplyPort};
 use crate::Case;
 
 /// What policy can be asked.
-#[non_exhaustive]
 pub enum Message {
     /// Decides one call under these settings.
     Decide(Box<Case>, Arc<Settings>, RpcReplyPort<Decision>),

@@ -9,7 +9,6 @@ use crate::{confine, messages, permission};
 
 /// Everything known about one call.
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub struct Case {
     /// What the classifier found.
     pub findings: Findings,
@@ -31,7 +30,6 @@ pub struct Case {
 
 /// The person's yes, with the findings that they were shown. It holds only while those do.
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub enum Consent {
     /// They answered policy's question. That settles an ask, and never overrides a denial.
     Answer(Findings),

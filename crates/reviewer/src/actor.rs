@@ -16,7 +16,6 @@ use crate::{Brief, Channel};
 pub const WORKERS: usize = 4;
 
 /// One review to run.
-#[non_exhaustive]
 pub struct Order {
     /// What to assess.
     pub brief: Arc<Brief>,
@@ -35,7 +34,6 @@ impl Order {
 
 /// How a review went.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Report {
     /// One assessment for each subject, in order.
     pub outcome: Result<Vec<Assessed>, ReviewFailure>,
@@ -44,7 +42,6 @@ pub struct Report {
 }
 
 /// What the reviewer can be asked.
-#[non_exhaustive]
 pub enum Message {
     /// Runs one review.
     Review(Order, RpcReplyPort<Report>),

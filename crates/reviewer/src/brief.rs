@@ -16,7 +16,6 @@ pub const MAX_CALLS: usize = 8;
 
 /// A call to assess.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Subject {
     /// The call.
     pub call: ToolCall,
@@ -26,7 +25,6 @@ pub struct Subject {
 
 /// Another call of the same message, shown as context.
 #[derive(Debug, Clone)]
-#[non_exhaustive]
 pub struct Sibling {
     /// The call.
     pub call: Arc<ToolCall>,
@@ -45,7 +43,6 @@ impl Sibling {
 
 /// The input of one review.
 #[derive(Clone)]
-#[non_exhaustive]
 pub struct Brief {
     /// The calls to assess, at most [`MAX_CALLS`].
     pub subjects: Vec<Subject>,

@@ -5,7 +5,6 @@ use interlock_types::{ChannelRank, ChannelSettings, ModelChoice, Settings, Think
 
 /// One model to try.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Channel {
     /// Its place in the order.
     pub rank: ChannelRank,

@@ -71,7 +71,6 @@ impl Evidence {
                     &json!({ "origin": "tool_result", "text": text }),
                 );
             }
-            _ => {}
         }
     }
 

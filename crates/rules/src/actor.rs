@@ -9,7 +9,6 @@ use crate::{RuleError, RuleStore};
 pub type ChangeReply = RpcReplyPort<Result<SessionRule, RuleError>>;
 
 /// What the store can be asked.
-#[non_exhaustive]
 pub enum Message {
     /// Lists the live rules.
     List(RpcReplyPort<Vec<SessionRule>>),

@@ -20,7 +20,6 @@ const MAX_RULE_CHARS: usize = 500;
 
 /// Why a change was refused. Nothing is ever cut to fit.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum RuleError {
     /// No text is left after sanitising.
     #[error("The rule is empty.")]

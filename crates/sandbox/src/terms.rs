@@ -11,7 +11,6 @@ use serde::{Deserialize, Serialize};
 /// made is never followed to show something.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Terms {
     /// Shown read-only. Missing ones are skipped.
     pub readable: Vec<PathBuf>,

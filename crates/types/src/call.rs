@@ -4,7 +4,6 @@ use serde_json::Value;
 
 /// One call that an agent wants to make.
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub struct ToolCall {
     /// Tells the call from its siblings.
     pub id: String,
@@ -41,7 +40,6 @@ impl ToolCall {
 
 /// One thing that a call does. A path is absolute, relative to the cwd, or starts with `~`.
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub enum Effect {
     /// Runs a shell command. Scope key: `bash.command` or `powershell.command`.
     Run(ShellCommand),
@@ -72,7 +70,6 @@ pub enum Effect {
 
 /// The language of a shell command.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Shell {
     /// Bash.
     Bash,
@@ -92,7 +89,6 @@ impl Shell {
 
 /// A shell command, and how its host will run it.
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub struct ShellCommand {
     /// Its language.
     pub shell: Shell,
@@ -129,7 +125,6 @@ impl ShellCommand {
 ///
 /// A tool that may use one of several programs has a search for each.
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub struct Search {
     /// The file or folder searched.
     pub path: String,

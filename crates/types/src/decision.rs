@@ -42,7 +42,6 @@ impl Decision {
 
 /// The risk that policy acted on.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Rating {
     /// The level after any session rule.
     pub level: RiskLevel,
@@ -59,7 +58,6 @@ impl Rating {
 
 /// The terms on which a call runs.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Grant {
     /// What the grant rests on.
     pub basis: Basis,
@@ -71,7 +69,6 @@ pub struct Grant {
 
 /// The bounds within which a command must run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Confinement {
     /// With writes to the project and home refused.
     NoWrites,
@@ -91,7 +88,6 @@ impl Grant {
 /// The only grounds on which a call can run.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Basis {
     /// It is outside the review scope.
     Scope,
@@ -115,7 +111,6 @@ pub enum Basis {
 
 /// Why the person must choose.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Question {
     /// What stopped an automatic allow.
     pub reason: AskReason,
@@ -132,7 +127,6 @@ impl Question {
 
 /// What stopped an automatic allow.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum AskReason {
     /// `riskActions` says to ask at this level.
     Risk,
@@ -179,7 +173,6 @@ impl AskReason {
 
 /// Why a call does not run.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Denial {
     /// The kind of cause.
     pub cause: DenyCause,
@@ -199,7 +192,6 @@ impl Denial {
 /// The kinds of cause for a denial.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum DenyCause {
     /// `riskActions` denies this level.
     Risk,

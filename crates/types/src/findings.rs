@@ -7,7 +7,6 @@ use crate::{Action, Permission, Privacy, RiskLevel, Route};
 
 /// What a call touches, worked out with no model.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Findings {
     /// Whether it needs an assessment.
     pub route: Route,
@@ -86,7 +85,6 @@ impl Findings {
 
 /// What a call needs to do its job.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Needs {
     /// More than the sandbox gives, or nothing says that it needs less.
     More,
@@ -100,7 +98,6 @@ pub enum Needs {
 
 /// One command inside a shell call.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct CommandPart {
     /// Its source text, shortened if long.
     pub text: String,
@@ -115,7 +112,6 @@ pub struct CommandPart {
 
 /// Why a [`CommandPart`] needs review.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum PartCause {
     /// The program, or its subcommand, is not known to be read-only.
     UnknownProgram,

@@ -52,7 +52,6 @@ impl fmt::Display for ModelId {
 
 /// One request: a system prompt, one user message, and the tool rounds since.
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub struct Request {
     /// The model to ask.
     pub model: ModelId,
@@ -96,7 +95,6 @@ impl Request {
 
 /// A tool offered to a model.
 #[derive(Debug, Clone, PartialEq, Serialize)]
-#[non_exhaustive]
 pub struct Tool {
     /// Its name.
     pub name: String,
@@ -115,7 +113,6 @@ impl Tool {
 
 /// A model's call of one of its tools.
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub struct ToolUse {
     /// The provider's id for the call.
     pub id: String,
@@ -134,7 +131,6 @@ impl ToolUse {
 
 /// What a model answered.
 #[derive(Debug, Clone, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Reply {
     /// The answer, without any reasoning text.
     pub text: String,
@@ -158,7 +154,6 @@ impl Reply {
 /// Tokens and money spent.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-#[non_exhaustive]
 pub struct Usage {
     /// Prompt tokens, cached ones included.
     pub input: u64,
@@ -181,7 +176,6 @@ impl std::ops::AddAssign for Usage {
 
 /// Why a request failed. The reviewer works out from this whether to try again.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ModelError {
     /// The provider's or the client's own words.
     pub message: String,

@@ -6,7 +6,6 @@ use crate::Action;
 
 /// One entry of `permissions`, such as `bash(git push *)` under `ask`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct Permission {
     /// What happens to a call that it matches.
     pub action: Action,
@@ -20,7 +19,6 @@ pub struct Permission {
 
 /// What a standing rule matches.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Target {
     /// Shell commands, by a pattern of words.
     Command(String),
@@ -36,11 +34,9 @@ pub enum Target {
 
 impl Target {
     /// The glob of a bare `edit` or `read`.
-    #[doc(hidden)]
     pub const EVERY_PATH: &'static str = "//**";
 
     /// The words of a command's pattern, without their quotes.
-    #[doc(hidden)]
     pub fn words(pattern: &str) -> Result<Vec<String>, String> {
         let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
         let mut chars = pattern.chars();

@@ -7,7 +7,6 @@ use crate::{Alignment, Authorization, ChannelRank, RiskLevel};
 
 /// A model's opinion of one call. It decides nothing.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Assessment {
     /// How much damage the call could do.
     pub risk_level: RiskLevel,
@@ -39,7 +38,6 @@ impl Assessment {
 
 /// An assessment, and where it came from.
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub struct Assessed {
     /// The model's opinion.
     pub assessment: Assessment,
@@ -65,7 +63,6 @@ pub type Review = Result<Assessed, ReviewFailure>;
 
 /// Why there is no assessment.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ReviewFailure {
     /// The kind of failure.
     pub kind: FailureKind,
@@ -84,7 +81,6 @@ impl ReviewFailure {
 
 /// The ways in which a review ends without an assessment.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum FailureKind {
     /// Every channel failed.
     Failed,
@@ -98,7 +94,6 @@ pub enum FailureKind {
 
 /// A rule that the person added for this session.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
 pub struct SessionRule {
     /// `R1`, `R2` and so on, never reused.
     pub id: String,

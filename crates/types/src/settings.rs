@@ -12,7 +12,6 @@ use crate::{Action, Authorization, Permission, Profile, ProviderApi, RiskLevel, 
 
 /// Everything that the person can configure. `docs/configuration.md` describes each key.
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub struct Settings {
     /// The defaults that these started from.
     pub profile: Profile,
@@ -57,10 +56,8 @@ pub struct Settings {
     /// The standing rules in force.
     pub permissions: Vec<Permission>,
     /// The `ask` rules of a project that was not accepted. They come on top of a review, never in its place.
-    #[doc(hidden)]
     pub asks_after_review: Vec<String>,
     /// Whether only such a project keeps commands out of the sandbox.
-    #[doc(hidden)]
     pub project_forgoes_sandbox: bool,
     /// When commands run in the sandbox.
     pub sandbox: SandboxMode,
@@ -134,7 +131,6 @@ impl Default for RiskActions {
 
 /// Review scopes by key: `TOOL.PARAMETER`, or a tool-name glob.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ReviewScopes {
     /// The profile's scopes, used where the person chose none.
     pub defaults: BTreeMap<String, Scope>,
@@ -163,7 +159,6 @@ impl Default for ReviewScopes {
 
 /// One configured reviewer channel.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct ChannelSettings {
     /// Its model.
     pub model: ModelChoice,
@@ -227,7 +222,6 @@ current_or!(ThinkingChoice::Level);
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
-#[non_exhaustive]
 pub struct Provider {
     /// The protocol that it speaks.
     pub api: ProviderApi,

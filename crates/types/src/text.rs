@@ -31,7 +31,6 @@ pub fn visible(text: &str) -> Cow<'_, str> {
 }
 
 /// Serialised JSON with each invisible character as a `\u` escape. It parses to the same value.
-#[doc(hidden)]
 pub fn json_line(json: impl std::fmt::Display) -> String {
     // Below the space, a character is either escaped already or is white space between values.
     let needs_escape = |c: char| c > ' ' && is_invisible(c);
@@ -53,7 +52,6 @@ pub fn json_line(json: impl std::fmt::Display) -> String {
 /// JSON text with U+FFFD in place of each lone surrogate, such as the `\ud83d` of a cut emoji.
 ///
 /// JavaScript writes these and `serde_json` refuses them. The length stays the same.
-#[doc(hidden)]
 pub fn well_formed_json(json: &[u8]) -> Cow<'_, [u8]> {
     let unit = |at: usize| {
         let digits = json.get(at..at + 6)?.strip_prefix(b"\\u")?;
@@ -75,7 +73,6 @@ pub fn well_formed_json(json: &[u8]) -> Cow<'_, [u8]> {
 }
 
 /// Whether JSON text holds over 100,000 values. Each takes a hundred bytes or more once parsed, however short it is.
-#[doc(hidden)]
 pub fn has_too_many_values(json: &[u8]) -> bool {
     const MAX_VALUES: usize = 100_000;
     let (mut in_string, mut escaped) = (false, false);

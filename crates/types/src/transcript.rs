@@ -7,7 +7,6 @@ use crate::{DenyCause, ToolCall};
 /// Who wrote a message. Only [`Origin::User`] can authorise anything.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Origin {
     /// The person typed it.
     User,
@@ -28,7 +27,6 @@ pub enum Origin {
 /// What became of a call.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-#[non_exhaustive]
 pub enum Fate {
     /// The gate let it run, and was not told whether it did.
     Allowed,
@@ -54,7 +52,6 @@ impl From<DenyCause> for Fate {
 
 /// One step of the conversation.
 #[derive(Debug, Clone, PartialEq)]
-#[non_exhaustive]
 pub enum Entry {
     /// A message.
     Message(Origin, String),

@@ -176,7 +176,6 @@ vocabulary! {
 
 vocabulary! {
     /// How hard a model thinks before it answers.
-    #[non_exhaustive]
     ThinkingLevel {
         /// Not at all.
         Off = "off",
@@ -209,7 +208,6 @@ vocabulary! {
 
 vocabulary! {
     /// A set of defaults.
-    #[non_exhaustive]
     Profile {
         /// Asks at `medium` and denies from `high`.
         Default = "default",
@@ -222,7 +220,6 @@ vocabulary! {
 
 vocabulary! {
     /// When commands run in the sandbox, from the least review to the most.
-    #[non_exhaustive]
     SandboxMode {
         /// Wherever it works.
         On = "on",
@@ -235,7 +232,6 @@ vocabulary! {
 
 vocabulary! {
     /// The protocol that a model provider speaks.
-    #[non_exhaustive]
     ProviderApi {
         /// OpenAI chat completions, which most local servers speak too.
         OpenAiCompletions = "openai-completions",

@@ -7,7 +7,6 @@ use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 
 /// The surroundings in which calls run, as their host reports them.
 #[derive(Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Workspace {
     /// The absolute folder that relative paths start from.
     pub cwd: Utf8PathBuf,
@@ -39,7 +38,6 @@ impl Workspace {
     }
 
     /// The root of the git work tree that holds the cwd.
-    #[doc(hidden)]
     pub fn git_root(&self) -> Option<&Utf8Path> {
         git_root(self.cwd.as_std_path()).and_then(Utf8Path::from_path)
     }
@@ -62,13 +60,11 @@ impl Workspace {
 }
 
 /// The nearest folder, from `folder` upwards, that holds a `.git` folder or file.
-#[doc(hidden)]
 pub fn git_root(folder: &Path) -> Option<&Path> {
     folder.ancestors().find(|folder| folder.join(".git").exists())
 }
 
 /// Removes `..` by text, as hosts do before any link is followed.
-#[doc(hidden)]
 pub fn without_parents(path: &Utf8Path) -> Utf8PathBuf {
     let mut plain = Utf8PathBuf::new();
     for component in path.components() {

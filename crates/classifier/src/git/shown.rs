@@ -17,7 +17,6 @@ const NAMED_FILES: &str = "core.excludesfile core.attributesfile commit.template
 
 impl Classifier {
     /// A work tree's own git folder and the one that it shares, with links resolved, if they make a repository.
-    #[doc(hidden)]
     pub fn git_folders(&self, root: &Path) -> Option<[PathBuf; 2]> {
         let own = resolve(&git_folder(root)?);
         let common = resolve(&common_folder(&own));
@@ -26,7 +25,6 @@ impl Classifier {
 
     /// The files that git reads its settings from in these work trees, and those that the settings name. A config that
     /// holds a secret comes with a text to show in its place.
-    #[doc(hidden)]
     pub fn git_settings(&self, work_trees: &[PathBuf]) -> Vec<(PathBuf, Option<String>)> {
         let place = &self.place;
         let excludes = &place.git.user_files.excludes;

@@ -47,7 +47,6 @@ impl Classifier {
     }
 
     /// Whether the call would be allowed, with this rule's help, if it were added to those in force.
-    #[doc(hidden)]
     pub fn would_allow(&self, call: &ToolCall, rule: &Permission) -> bool {
         let (place, findings) = (&self.place, self.classify(call));
         let is_stopped = findings.permission.as_ref().is_some_and(|found| found.action != Action::Allow);

@@ -229,7 +229,6 @@ impl Classifier {
     }
 
     /// The paths that `read` rules spell out and stop, for places that no walk reaches.
-    #[doc(hidden)]
     pub fn hidden_paths(&self) -> Vec<PathBuf> {
         self.place.rules.hiding().flat_map(PathRule::spelled_out).collect()
     }

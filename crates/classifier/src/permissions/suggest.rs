@@ -9,7 +9,6 @@ use crate::Classifier;
 
 impl Classifier {
     /// A narrow `allow` rule that would cover the call, if one can.
-    #[doc(hidden)]
     pub fn suggest_permission(&self, call: &ToolCall) -> Option<String> {
         let candidates = match call.shell_command() {
             Some(command) => self.shell.suggestions(&self.place, command),

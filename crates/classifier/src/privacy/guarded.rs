@@ -33,7 +33,6 @@ fn is_bytecode(folded: &str) -> bool {
 
 impl Classifier {
     /// Whether a path under `root` is sensitive or part of the gate, or is a folder or link on the way to such a path.
-    #[doc(hidden)]
     pub fn is_sensitive_by_name(&self, root: &Path, path: &Path, is_folder: bool) -> bool {
         let (name, absolute) = (folded(path), root.join(path));
         SENSITIVE.find(&name, |hit| steers(hit) || !(is_folder && is_bytecode(&name))).is_some()
@@ -45,7 +44,6 @@ impl Classifier {
     }
 
     /// Whether a path was or is private. `contents` gives it before and after, with `None` for what can't be read.
-    #[doc(hidden)]
     pub fn is_private_change(&self, path: &Path, is_folder: bool, contents: &dyn Fn() -> [Option<Vec<u8>>; 2]) -> bool {
         let place = &self.place;
         let counts = |hit: Hit| match hit.entry.applies {
@@ -59,7 +57,6 @@ impl Classifier {
     }
 
     /// Whether `inner` is guarded although `folder`, under `root`, is regenerable. It is empty for the whole folder.
-    #[doc(hidden)]
     pub fn is_guarded_among_dependencies(&self, root: &Path, folder: &Path, inner: &Path) -> bool {
         if inner.as_os_str().is_empty() {
             let (name, absolute) = (folded(folder), root.join(folder));

@@ -30,7 +30,6 @@ const FETCHED_FOLDERS: &[&str] = &["vendor", "deps", "Pods"];
 
 /// What a folder holds that a confined command must not read, or must not write. All paths are real.
 #[derive(Debug, Default)]
-#[non_exhaustive]
 pub struct Inventory {
     /// Private files, what private links lead to, and folders that are all private or can't be listed.
     pub private: Vec<PathBuf>,
@@ -59,7 +58,6 @@ impl Classifier {
     /// Walks a real folder. `regenerable` is given if it may be written, and lists its build output and dependencies.
     ///
     /// Dependencies' own files are not private here, nor are unchanged tracked ones that no setting names.
-    #[doc(hidden)]
     pub fn inventory(&self, root: &Path, regenerable: Option<&[PathBuf]>) -> Result<Inventory, String> {
         let mut walk = Walk::new(&self.place, root, regenerable);
         let started = Instant::now();
@@ -75,7 +73,6 @@ impl Classifier {
     }
 
     /// The private paths in a real folder, as far as a look into so many folders shows. The nearest come first.
-    #[doc(hidden)]
     pub fn private_entries(&self, folder: &Path, folders: usize) -> Vec<PathBuf> {
         let mut walk = Walk::new(&self.place, folder, None);
         for _ in 0..folders {
@@ -90,7 +87,6 @@ impl Classifier {
     }
 
     /// The repository's other work trees, and `projectFolders`.
-    #[doc(hidden)]
     pub fn other_roots(&self) -> Vec<PathBuf> {
         self.place.roots.others()
     }

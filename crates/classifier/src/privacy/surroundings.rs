@@ -9,13 +9,11 @@ use crate::shell::is_secret_variable;
 
 impl Classifier {
     /// Whether text from a settings file holds a token or a password.
-    #[doc(hidden)]
     pub fn holds_secret(&self, text: &str) -> bool {
         !secret_values::find(text, false).is_empty()
     }
 
     /// Whether a variable looks secret, by its name or by its value.
-    #[doc(hidden)]
     pub fn is_secret_variable(&self, name: &str, value: &str) -> bool {
         let is_path = value.starts_with('/') && value.split(':').any(|part| Path::new(part).exists());
         is_secret_variable(name) || (!is_path && self.holds_secret(&format!("{name}={value}")))
@@ -23,7 +21,6 @@ impl Classifier {
 
     /// What this process could read in a system folder such as `/etc`, although it is private by name or closed to
     /// other users. Content can't tell there: `passwd: files` is no password.
-    #[doc(hidden)]
     pub fn system_secrets(&self, folder: &Path) -> Vec<PathBuf> {
         let place = &self.place;
         let (mut found, mut pending) = (Vec::new(), vec![(folder.to_owned(), place.may_hold_private(folder))]);

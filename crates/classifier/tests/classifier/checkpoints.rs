@@ -25,8 +25,7 @@ fn a_call_reaches_the_roots_that_it_can_change() {
     home.git(&["worktree", "add", "-q", "../trees/side"]).unwrap();
     home.write("../my notes/a.md", "").unwrap();
     home.link("shortcut", "../my notes/a.md").unwrap();
-    let mut settings = Settings::default();
-    settings.project_folders = vec!["~/my notes".into()];
+    let settings = Settings { project_folders: vec!["~/my notes".into()], ..Settings::default() };
     let classifier = Classifier::new(workspace(&home), &settings);
     for (effect, expected) in [
         (Effect::Read("README.md".into()), ""),

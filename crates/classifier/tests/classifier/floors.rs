@@ -99,8 +99,7 @@ fn zsh_forms_have_a_floor() {
 #[test]
 fn a_trusted_shell_stays_trusted_up_to_a_floor() {
     let home = Home::new().unwrap();
-    let mut settings = Settings::default();
-    settings.trusted_commands = vec!["pwsh -c *".into(), "make *".into()];
+    let settings = Settings { trusted_commands: vec!["pwsh -c *".into(), "make *".into()], ..Settings::default() };
     let gate = Classifier::new(workspace(&home), &settings);
     let routes = ["pwsh -c Get-Date", "pwsh -c 'rm -r ~'", "noglob make", "wsl ls"]
         .map(|text| gate.classify(&call(bash(text.to_owned()))).route);

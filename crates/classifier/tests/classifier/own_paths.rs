@@ -8,9 +8,11 @@ use interlock_xtask::rig::Home;
 use crate::{bash, check, workspace};
 
 fn gate(home: &Home, private: &[&str], public: &[&str]) -> Classifier {
-    let mut settings = Settings::default();
-    settings.private_paths = private.iter().map(|&entry| entry.to_owned()).collect();
-    settings.public_paths = public.iter().map(|&entry| entry.to_owned()).collect();
+    let settings = Settings {
+        private_paths: private.iter().map(|&entry| entry.to_owned()).collect(),
+        public_paths: public.iter().map(|&entry| entry.to_owned()).collect(),
+        ..Settings::default()
+    };
     Classifier::new(workspace(home), &settings)
 }
 

@@ -151,9 +151,11 @@ fn the_project_is_the_work_tree_but_never_home() {
 fn own_globs_and_moved_folders() {
     let home = Home::new().unwrap();
     home.link("fixtures-link.pem", "../.ssh/id_ed25519").unwrap();
-    let mut settings = Settings::default();
-    settings.private_paths = ["*.secret", "data/customers", "~/diary/**"].map(String::from).into();
-    settings.public_paths = ["fixtures*", "data/customers/README.md"].map(String::from).into();
+    let settings = Settings {
+        private_paths: ["*.secret", "data/customers", "~/diary/**"].map(String::from).into(),
+        public_paths: ["fixtures*", "data/customers/README.md"].map(String::from).into(),
+        ..Settings::default()
+    };
     let mut workspace = workspace(&home);
     workspace.relocated = vec![(workspace.home.join("moved"), ".pi/agent".into())];
     let gate = Classifier::new(workspace, &settings);

@@ -29,8 +29,10 @@ fn home() -> Home {
 }
 
 fn with(home: &Home, rules: &[(Action, &str)]) -> Classifier {
-    let mut settings = Settings::default();
-    settings.permissions = rules.iter().map(|(action, text)| Permission::parse(*action, text).unwrap()).collect();
+    let settings = Settings {
+        permissions: rules.iter().map(|(action, text)| Permission::parse(*action, text).unwrap()).collect(),
+        ..Settings::default()
+    };
     Classifier::new(workspace(home), &settings)
 }
 

@@ -10,7 +10,6 @@ use crate::{Fault, Gate};
 
 /// Why a rule was not changed.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
 pub enum RuleRefusal {
     /// The text or id was not acceptable, or the store is full.
     #[error(transparent)]

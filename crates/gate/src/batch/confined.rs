@@ -12,7 +12,6 @@ use crate::host::fault::off_runtime;
 use crate::{Config, Fault, Outcome};
 
 /// How a host must run an allowed command.
-#[non_exhaustive]
 pub struct Wrapper {
     /// The words to put before the shell and its arguments.
     pub words: Vec<OsString>,
@@ -98,7 +97,6 @@ impl Inner {
     }
 }
 
-#[doc(hidden)]
 impl Batch {
     /// How to run an allowed call, if its grant has terms. On an error it must not run.
     pub async fn wrapper(&self, outcome: &Outcome) -> Result<Option<Wrapper>, Denial> {

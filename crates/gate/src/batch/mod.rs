@@ -136,7 +136,6 @@ impl Batch {
     }
 
     /// The ids of the allowed calls that have not finished.
-    #[doc(hidden)]
     pub fn unfinished(&self) -> Vec<String> {
         self.inner.life.lock().unfinished()
     }

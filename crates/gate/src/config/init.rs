@@ -23,7 +23,6 @@ pub fn profile_settings(profile: Profile) -> Settings {
 
 /// Which file `init` writes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum FileScope {
     /// The person's own, for every project.
     Global,

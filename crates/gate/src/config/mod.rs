@@ -33,7 +33,6 @@ pub fn config_schema() -> serde_json::Value {
 }
 
 /// The configuration in force at one moment.
-#[non_exhaustive]
 pub struct Config {
     /// The merged settings.
     pub settings: Arc<Settings>,
@@ -81,7 +80,6 @@ impl Config {
     }
 
     /// Whether a hook gives no verdict on a call with these findings, because models are off.
-    #[doc(hidden)]
     pub fn leaves_to_harness(&self, findings: &Findings) -> bool {
         let mut case = Case::new(findings.clone());
         case.has_own_permissions = true;
@@ -89,7 +87,6 @@ impl Config {
     }
 
     /// Whether this call would be out of scope but for a project's file that the person has not accepted.
-    #[doc(hidden)]
     pub fn only_project_reviews(&self, call: &ToolCall) -> bool {
         let mut vouched = self.file_layers.clone();
         vouched.retain(|(standing, _)| standing.may_skip_review());

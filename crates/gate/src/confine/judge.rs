@@ -131,7 +131,6 @@ fn left_in_force(gate: &Gate, why: &str) -> String {
 
 impl Gate {
     /// Puts back the sensitive changes of confined commands that nobody lived to judge, and gives the words for the agent.
-    #[doc(hidden)]
     pub async fn put_back_unjudged(&self, situation: &Situation) -> Option<String> {
         let (gate, config) = (self.clone(), self.load_config(situation).await.ok()?);
         let recovered = off_runtime("putting changes back", move || recover(&gate, &config)).await;

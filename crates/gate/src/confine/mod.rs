@@ -73,7 +73,6 @@ fn probe(config: &Config, program: &Path) -> Result<Sandbox, String> {
 
 impl Gate {
     /// What confines commands, or why nothing does.
-    #[doc(hidden)]
     pub async fn sandbox_status(&self, situation: &Situation) -> Result<String, String> {
         let config = self.load_config(situation).await.map_err(|fault| fault.0)?;
         interlock_policy::sandbox_ruled_out(&config.settings).map_or(Ok(()), Err)?;

@@ -1,7 +1,6 @@
 //! What a host gives the gate, and what it gets back.
 
 pub(crate) mod fault;
-#[doc(hidden)]
 pub mod lines;
 pub(crate) mod notice;
 pub(crate) mod options;

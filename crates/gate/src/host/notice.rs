@@ -6,7 +6,6 @@ use crate::Channel;
 
 /// Something for the host to show.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Notice {
     /// This many calls are with a model now.
     Reviewing(usize),

@@ -9,7 +9,6 @@ use interlock_types::model::ModelClient;
 use crate::{Breaker, Notice};
 
 /// What a gate is started with.
-#[non_exhaustive]
 pub struct Options {
     /// Where the agent works.
     pub workspace: Workspace,
@@ -32,10 +31,8 @@ pub struct Options {
     pub checkpoints: bool,
     /// The `interlock` binary, for a host that runs each allowed command as `Batch::wrapper` says. With it, and with
     /// `checkpoints`, ordinary commands run in the sandbox with no model.
-    #[doc(hidden)]
     pub sandbox_program: Option<PathBuf>,
     /// The session's name in the audit log, under which a later gate also finds its temp files again.
-    #[doc(hidden)]
     pub session: Option<String>,
 }
 

@@ -9,7 +9,6 @@ use interlock_types::{Action, Assessed, Basis, Decision, DenyCause, Findings, Pe
 /// What the gate made of one call.
 #[derive(Debug, Clone)]
 #[must_use = "a call may run only if the decision allows it"]
-#[non_exhaustive]
 pub struct Outcome {
     /// The exact call that was decided.
     pub call: Arc<ToolCall>,
@@ -42,7 +41,6 @@ impl Outcome {
     }
 
     /// The standing rule that allowed the call, denied it or had it asked about.
-    #[doc(hidden)]
     pub fn permission(&self) -> Option<&Permission> {
         let rule = self.findings.as_ref()?.permission.as_ref()?;
         let has_decided = match &self.decision {

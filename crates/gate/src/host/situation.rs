@@ -9,7 +9,6 @@ use crate::{Channel, Config, Outcome};
 
 /// The state of the host's session when a batch opens.
 #[derive(Clone, Default)]
-#[non_exhaustive]
 pub struct Situation {
     /// The session's model, which `CURRENT` stands for.
     pub session_model: Option<ModelId>,
@@ -25,10 +24,8 @@ pub struct Situation {
     /// The id of the call that made these calls, if the agent did not make them itself.
     pub parent_call: Option<String>,
     /// The ids of all the calls that wait for these, from the outermost inward.
-    #[doc(hidden)]
     pub ancestors: Vec<String>,
     /// The name by which another process will finish the batch's checkpoint.
-    #[doc(hidden)]
     pub checkpoint_key: Option<String>,
 }
 
@@ -41,7 +38,6 @@ impl Situation {
 
 /// Who answers when policy says to ask.
 #[derive(Clone, Default)]
-#[non_exhaustive]
 pub enum Asking {
     /// Nobody, so the call is denied.
     #[default]
@@ -60,7 +56,6 @@ pub trait Approver: Send + Sync {
 
 /// What came of a prompt.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Answer {
     /// This one call may run.
     Approve,

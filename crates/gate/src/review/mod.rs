@@ -3,5 +3,4 @@
 pub(crate) mod conversation;
 pub(crate) mod guard;
 pub(crate) mod requests;
-#[doc(hidden)]
 pub mod trial;

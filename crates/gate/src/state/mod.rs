@@ -7,7 +7,6 @@ pub(crate) mod rotating;
 pub mod stored_breaker;
 
 /// Whether nothing has been marked with this name in the state folder yet, and marks it. This blocks.
-#[doc(hidden)]
 pub fn is_first_time(state_folder: &camino::Utf8Path, name: &str) -> bool {
     let mark = || owner_only::file().write(true).create_new(true).open(state_folder.join(name));
     owner_only::create_folder(state_folder).and_then(|()| mark()).is_ok()

@@ -15,7 +15,6 @@ use crate::Harness;
 
 /// What came of editing a harness's settings.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct SettingsChange {
     /// The settings file.
     pub file: Utf8PathBuf,

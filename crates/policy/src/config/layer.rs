@@ -81,13 +81,11 @@ impl Layer {
     }
 
     /// Its standing rules, whether or not it has the right to set them all.
-    #[doc(hidden)]
     pub fn permissions(&self) -> &[Permission] {
         self.permissions.as_deref().unwrap_or_default()
     }
 
     /// Each key, with the least standing that a layer needs to set it.
-    #[doc(hidden)]
     pub fn keys() -> impl Iterator<Item = (&'static str, Standing)> {
         KEYS.iter().map(|key| (key.name, key.needs))
     }
@@ -115,7 +113,6 @@ pub(super) struct RuleLists {
 
 /// An entry that was skipped or changed.
 #[derive(Debug, Clone, PartialEq, Eq)]
-#[non_exhaustive]
 pub struct Problem {
     /// The key or variable, such as `riskActions.high`.
     pub key: String,

@@ -14,7 +14,6 @@ use crate::sandbox_ruled_out;
 
 /// How far a layer's author is trusted.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-#[non_exhaustive]
 pub enum Standing {
     /// The person's own file or environment.
     Person,
@@ -43,7 +42,6 @@ impl Standing {
     }
 
     /// Whether its standing rules may take the place of a review.
-    #[doc(hidden)]
     pub fn may_skip_review(self) -> bool {
         matches!(self, Self::Person | Self::AcceptedProject)
     }
@@ -51,7 +49,6 @@ impl Standing {
 
 /// The settings in force, and how they came about. Layers are known by their index.
 #[derive(Debug, Clone, Default, PartialEq)]
-#[non_exhaustive]
 pub struct Merged {
     /// The result.
     pub settings: Settings,
@@ -89,8 +86,7 @@ fn apply(layers: &[(Standing, Layer)]) -> Merged {
 }
 
 fn defaults(profile: Profile) -> Settings {
-    let mut settings = Settings::default();
-    settings.profile = profile;
+    let mut settings = Settings { profile, ..Settings::default() };
     if profile == Profile::Guardian {
         let model = ModelId { provider: "openai-codex".to_owned(), id: "codex-auto-review".to_owned() };
         settings.primary.model = ModelChoice::Named(model.clone());

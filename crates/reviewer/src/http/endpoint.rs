@@ -29,8 +29,7 @@ impl Endpoint {
                 "the provider {name:?} is unknown; use claude-code, openai or anthropic, or add it to \"providers\" in interlock.json"
             ))
         })?;
-        let protocol = Protocol::of(provider.api)
-            .ok_or_else(|| ModelError::permanent(format!("this build can't speak {}", provider.api)))?;
+        let protocol = Protocol::of(provider.api);
         // The URL is left out of the message, since it may hold a password.
         let url = address(&provider.base_url, protocol).ok_or_else(|| {
             ModelError::permanent(format!("the baseUrl of the provider {name:?} is not an http:// or https:// URL"))

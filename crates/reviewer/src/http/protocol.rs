@@ -19,12 +19,11 @@ pub(super) struct Protocol {
 }
 
 impl Protocol {
-    pub(super) fn of(api: ProviderApi) -> Option<&'static Self> {
+    pub(super) fn of(api: ProviderApi) -> &'static Self {
         match api {
-            ProviderApi::OpenAiCompletions => Some(&chat::PROTOCOL),
-            ProviderApi::OpenAiResponses => Some(&responses::PROTOCOL),
-            ProviderApi::AnthropicMessages => Some(&anthropic::PROTOCOL),
-            _ => None,
+            ProviderApi::OpenAiCompletions => &chat::PROTOCOL,
+            ProviderApi::OpenAiResponses => &responses::PROTOCOL,
+            ProviderApi::AnthropicMessages => &anthropic::PROTOCOL,
         }
     }
 }

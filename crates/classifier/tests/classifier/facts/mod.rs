@@ -122,8 +122,10 @@ fn gathering_facts_runs_nothing_that_the_repository_controls() {
 fn a_private_script_is_said_to_be_unknown() {
     let home = Home::new().unwrap();
     home.write("run.sh", "ls\n").unwrap();
-    let mut settings = interlock_types::Settings::default();
-    settings.private_paths = vec!["package.json".to_owned(), "*.sh".to_owned()];
+    let settings = interlock_types::Settings {
+        private_paths: vec!["package.json".to_owned(), "*.sh".to_owned()],
+        ..Default::default()
+    };
     let gate = interlock_classifier::Classifier::new(crate::workspace(&home), &settings);
     let attempts =
         std::iter::repeat_with(|| gate.investigate::<ToolCall>(&ToolCall::bash("1", "npm test; sh run.sh"), &[]));

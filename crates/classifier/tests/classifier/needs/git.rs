@@ -48,8 +48,7 @@ fn any_other_form_or_company_is_reviewed() {
     let home = home();
     home.git(&["update-ref", "refs/remotes/origin/main", "HEAD"]).unwrap();
     home.git(&["init", "-q", "build/inner"]).unwrap();
-    let mut settings = Settings::default();
-    settings.trusted_commands = vec!["make".into()];
+    let settings = Settings { trusted_commands: vec!["make".into()], ..Settings::default() };
     check(&Classifier::new(workspace(&home), &settings), Needs::More, &[
         "git commit", "git commit --amend -m a", "git commit --am -m a", "git commit -nm a", "git commit --no-verify -m a", "git commit -em a",
         "git commit -S -m a", "git add -f build", "git add -p", "git -c a.b=c add .", "git --git-dir=a add .", "git tag -a v1", "git tag -f v1",
@@ -119,8 +118,7 @@ fn no_private_file_or_other_repository_is_staged() {
     check(&gate, Needs::More, &["git commit -m a"]);
     home.git(&["commit", "-qm", "a"]).unwrap();
     check(&gate, Needs::SandboxWithGit, &["git add -A"]);
-    let mut settings = Settings::default();
-    settings.private_paths = vec!["docs/**".into()];
+    let settings = Settings { private_paths: vec!["docs/**".into()], ..Settings::default() };
     check(&Classifier::new(workspace(&home), &settings), Needs::More, &["git add -A", "git commit -am a"]);
 
     home.write("src/.env.local", "API_TOKEN=another-one\n").unwrap();
@@ -135,9 +133,10 @@ fn no_private_file_or_other_repository_is_staged() {
 #[test]
 fn no_change_that_a_rule_keeps_from_being_read_is_staged() {
     let home = home();
-    let mut settings = Settings::default();
-    settings.permissions =
-        vec![interlock_types::Permission::parse(interlock_types::Action::Deny, "read(docs/**)").unwrap()];
+    let settings = Settings {
+        permissions: vec![interlock_types::Permission::parse(interlock_types::Action::Deny, "read(docs/**)").unwrap()],
+        ..Default::default()
+    };
     let gate = Classifier::new(workspace(&home), &settings);
     check(&gate, Needs::SandboxWithGit, &["git add -A"]);
     home.write("docs/new.md", "new\n").unwrap();

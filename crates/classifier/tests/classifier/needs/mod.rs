@@ -92,8 +92,7 @@ fn where_proofs_are_off_so_is_the_sandbox() {
     assert_eq!(needs(&gate, |command| command.unprovable = Some("the shell is fish".into())), Needs::More);
     assert_eq!(needs(&gate, |command| command.shell = Shell::PowerShell), Needs::More);
 
-    let mut settings = Settings::default();
-    settings.prove_shell_commands = false;
+    let settings = Settings { prove_shell_commands: false, ..Settings::default() };
     assert_eq!(needs(&Classifier::new(workspace(&home), &settings), |_| ()), Needs::More);
     let mut at_home = workspace(&home);
     at_home.cwd = at_home.home.clone();

@@ -20,7 +20,6 @@ pub struct AuditLog {
 
 /// What a log holds.
 #[derive(Debug, Clone, Default)]
-#[non_exhaustive]
 pub struct Records {
     /// Oldest first.
     pub records: Vec<Record>,
@@ -30,7 +29,6 @@ pub struct Records {
 
 impl Records {
     /// Fills in the checkpoint of each record whose batch is still kept, unless it is known to have changed nothing.
-    #[doc(hidden)]
     pub fn find_checkpoints(&mut self, workspace: &Workspace) {
         let (store, mut marks) = (crate::undo::store(workspace), BTreeMap::new());
         for record in &mut self.records {

@@ -59,7 +59,6 @@ impl Logger {
     }
 }
 
-#[doc(hidden)]
 impl Gate {
     /// Logs that the host lets calls run unchecked from now on, unless it already did.
     pub async fn log_bypass(&self, config: Arc<Config>) {

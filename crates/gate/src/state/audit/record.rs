@@ -17,7 +17,6 @@ const BYPASS: &str = "bypass";
 
 /// One decision, or a switch of bypass. Its words are plain strings, so that a line from any release can be read.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
 pub struct Record {
     /// The format's version.
     pub v: u32,
@@ -210,13 +209,11 @@ impl Record {
     }
 
     /// Its project, or else its folder.
-    #[doc(hidden)]
     pub fn place(&self) -> &str {
         self.project.as_deref().unwrap_or(&self.cwd)
     }
 
     /// A call's subject with only a reviewer's mask, which never hides what runs.
-    #[doc(hidden)]
     pub fn subject_of(call: &ToolCall) -> String {
         shorten(&mask(&whole_subject(call)), SUBJECT_CHARS).into_owned()
     }
