@@ -17,6 +17,7 @@ mod life;
 mod migration;
 mod other_tools;
 mod outcomes;
+mod paths;
 mod reviewer_faults;
 #[cfg(target_os = "linux")]
 mod sandbox;

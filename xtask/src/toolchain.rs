@@ -68,9 +68,14 @@ impl Toolchain {
         self.packages.join("node_modules").join(path)
     }
 
-    /// Pi's entry point.
+    /// The pinned Pi's entry point.
     pub fn pi(&self) -> PathBuf {
         self.script("@earendil-works/pi-coding-agent/dist/bundle/cli.js")
+    }
+
+    /// The entry point of the oldest Pi that Interlock supports.
+    pub fn oldest_pi(&self) -> PathBuf {
+        self.script("oldest-pi/dist/bundle/cli.js")
     }
 }
 

@@ -7,6 +7,7 @@ import {
   hasTrustRequiringProjectResources,
   ProjectTrustStore,
   type ToolInfo,
+  VERSION,
 } from "@earendil-works/pi-coding-agent";
 import { OWN_PATHS } from "./binary.ts";
 import type { Call, Lineage, Start, State, Trust } from "./wire.ts";
@@ -68,6 +69,7 @@ export function start(pi: ExtensionAPI, ctx: ExtensionContext, lineage: Lineage,
 export function state(pi: ExtensionAPI, ctx: ExtensionContext, tools: ToolInfo[]): State {
   const settings = pi.getSettings();
   return {
+    piVersion: VERSION,
     model: ctx.model ? [ctx.model.provider, ctx.model.id] : null,
     thinking: ctx.thinkingLevel ?? null,
     shellPath: settings.shellPath ?? null,

@@ -142,6 +142,7 @@ export class Session {
       if (reply.type !== "allow") return blocked("the binary gave no verdict");
       if (!isPlainJson(input) || JSON.stringify(input) !== seen) return blocked("its input changed during review");
       if (typeof reply.command === "string") Object.assign(input, { command: reply.command });
+      if (typeof reply.path === "string") Object.assign(input, { path: reply.path });
       if (reply.judged) this.judged.add(event.toolCallId);
       if (reply.lock) freeze(input);
       if (!isNested) this.held.set(event.toolCallId, child);

@@ -1,6 +1,6 @@
 // Generated from src/pipe/wire.rs by `cargo xtask generate`.
 
-export const PROTOCOL: number = 2;
+export const PROTOCOL: number = 3;
 export const MAX_LINE_BYTES: number = 16777216;
 export const INPUT_ENTRY: string = "interlock-input";
 export const SUBCOMMANDS: [string, string][] = [["status","Reviewer channels, settings and warnings"],["init","Choose a profile, or write a config file"],["rules","Review scopes and risk actions"],["permissions","List, add or remove standing rules"],["trust","Accept this repository's rules and policy"],["session-rules","List, add, edit or remove session rules"],["log","Recent decisions in this folder"],["undo","Put back what recent calls changed"],["allow-once","Let one blocked call pass once"],["bypass","Switch the gate off for now"],["enable","Switch the gate on again"],["help","These subcommands, and the prompt's keys"]];
@@ -42,7 +42,7 @@ export type Trust = {
  */
 flag: boolean, piHadToAsk: boolean, saved: boolean, byOption: boolean, };
 
-export type State = { model: [string, string] | null, thinking: string | null, shellPath: string | null, shellPrefix: string | null,
+export type State = { piVersion: string | null, model: [string, string] | null, thinking: string | null, shellPath: string | null, shellPrefix: string | null,
 /**
  * Where the bash tool comes from.
  */
@@ -54,7 +54,7 @@ export type Call = { id: string, tool: string, input: unknown,
  */
 source: string | null, readOnly: boolean, };
 
-export type FromGate = { "type": "allow", id: number, lock: boolean, command: string | null, judged: boolean, } | { "type": "block", id: number, reason: string, abort: boolean, } | { "type": "done", id: number, } | { "type": "note", id: number, text: string | null, abort: boolean, } | { "type": "ask", id: number, request: Request, } | { "type": "dismiss", id: number, } | { "type": "notify", text: string, level: Level, } | { "type": "status", text: string | null, } | { "type": "banner", text: string | null, } | { "type": "typed", text: string, } | { "type": "keep", kind: string, data: unknown, } | { "type": "tell_agent", text: string, } | { "type": "start_turn", text: string, } | { "type": "fail" } | { "type": "remember", memo: unknown, } | { "type": "pong" };
+export type FromGate = { "type": "allow", id: number, lock: boolean, command: string | null, path: string | null, judged: boolean, } | { "type": "block", id: number, reason: string, abort: boolean, } | { "type": "done", id: number, } | { "type": "note", id: number, text: string | null, abort: boolean, } | { "type": "ask", id: number, request: Request, } | { "type": "dismiss", id: number, } | { "type": "notify", text: string, level: Level, } | { "type": "status", text: string | null, } | { "type": "banner", text: string | null, } | { "type": "typed", text: string, } | { "type": "keep", kind: string, data: unknown, } | { "type": "tell_agent", text: string, } | { "type": "start_turn", text: string, } | { "type": "fail" } | { "type": "remember", memo: unknown, } | { "type": "pong" };
 
 export type Request = { "kind": "model_info", model: Model, } | { "kind": "complete", model: Model, thinking: string | null, context: unknown, } | { "kind": "select", title: string, options: Array<string>, permission: boolean, } | { "kind": "input", title: string, placeholder: string, } | { "kind": "editor", title: string, text: string, } | { "kind": "confirm", title: string, message: string, } | { "kind": "prompt", prompt: Prompt, } | { "kind": "line", line: LineRequest, } | { "kind": "is_idle" } | { "kind": "wait_for_idle" };
 

@@ -45,6 +45,9 @@ fn every_spelling_of_a_path_gets_one_verdict() {
     home.link("up", "..").unwrap();
     home.link("it\u{2019}s e\u{301}", ".env").unwrap();
     home.link("shot 9\u{202f}AM.png", ".env").unwrap();
+    for name in ["@k", "wide\u{3000}space", "a\\b"] {
+        home.link(name, ".env").unwrap();
+    }
     let mut workspace = Workspace::new(home.project().to_str().unwrap(), home.path().to_str().unwrap());
     PiTools::protect(&mut workspace);
     let (tools, config) = (PiTools::new(&workspace), ConfigFiles::new(workspace.clone()).load(false));
@@ -64,7 +67,9 @@ fn every_spelling_of_a_path_gets_one_verdict() {
     };
     TestRunner::new(config).run(&inputs, agrees).unwrap();
 
-    for only_read_finds_it in ["it's \u{e9}", "shot 9 AM.png"] {
-        assert_eq!(verdict("read", only_read_finds_it).1, Some(Privacy::Named));
+    for link_to_private in ["it's \u{e9}", "shot 9 AM.png", "@k", "wide\u{3000}space", "a\\b"] {
+        for tool in ["read", "grep"] {
+            assert_eq!(verdict(tool, link_to_private).1, Some(Privacy::Named), "{tool} {link_to_private}");
+        }
     }
 }

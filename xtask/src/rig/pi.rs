@@ -40,17 +40,26 @@ fn text<'a>(event: &'a Value, pointer: &str) -> &'a str {
 impl Pi {
     /// The pinned Pi, offline in `home` on the scripted model, with no extension.
     pub fn bare_command(home: &Home) -> Result<Command> {
+        Self::bare_command_of(&Toolchain::get()?.pi(), home)
+    }
+
+    fn bare_command_of(pi: &Path, home: &Home) -> Result<Command> {
         let toolchain = Toolchain::get()?;
         let mut command = home.command(&toolchain.node);
-        command.arg(toolchain.pi()).env("PATH", toolchain.path()?).env("PI_OFFLINE", "1");
+        command.arg(pi).env("PATH", toolchain.path()?).env("PI_OFFLINE", "1");
         // Most tests are about review, which the sandbox would spare their harmless commands.
         command.env("INTERLOCK_SANDBOX", "off");
         Ok(command)
     }
 
-    /// The same, with this checkout's extension running `binary`.
+    /// The pinned Pi, with this checkout's extension running `binary`.
     pub fn command(home: &Home, binary: &Path) -> Result<Command> {
-        let mut command = Self::bare_command(home)?;
+        Self::command_of(&Toolchain::get()?.pi(), home, binary)
+    }
+
+    /// The same for the Pi whose entry point is `pi`.
+    pub fn command_of(pi: &Path, home: &Home, binary: &Path) -> Result<Command> {
+        let mut command = Self::bare_command_of(pi, home)?;
         command.args(["--model", "scripted/scripted-model", "-e"]).arg(crate::root()).env("INTERLOCK_BIN", binary);
         Ok(command)
     }

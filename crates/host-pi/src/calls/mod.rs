@@ -16,6 +16,7 @@ use tokio::sync::Semaphore;
 
 use self::verdict::Verdict;
 pub(crate) use self::verdict::refusal;
+use crate::pi::tools::LiveCall;
 use crate::pipe::wire::{Call, FromGate, Level, OUTCOME_ENTRY, State};
 use crate::session::Session;
 
@@ -49,7 +50,7 @@ impl Calls {
         if !session.bypassed.load(Ordering::SeqCst) {
             // Pi never presents a call to a tool that it does not know.
             let known = calls.into_iter().filter(|call| call.source.is_some());
-            let calls = known.map(|call| session.tools.describe_live(call, state)).collect();
+            let calls = known.map(|call| session.tools.describe_live(call, state).call).collect();
             self.batches.lock().current = Some(Arc::new(session.gate.open(calls, session.situation(state))));
         }
     }
@@ -57,14 +58,15 @@ impl Calls {
     pub(crate) fn present(self: &Arc<Self>, id: u32, call: Call, parent: Option<String>, state: &State) {
         let session = &self.session;
         if session.bypassed.load(Ordering::SeqCst) {
-            return session.link.send(FromGate::Allow { id, lock: false, command: None, judged: false });
+            return session.link.send(FromGate::Allow { id, lock: false, command: None, path: None, judged: false });
         }
         let Ok(in_flight) = self.in_flight.clone().try_acquire_owned() else {
             let why = format!("{CALLS_IN_FLIGHT} calls are already waiting, which is the limit");
             return session.link.send(refusal(id, &why));
         };
-        let verdict = Verdict::new(session.link.clone(), id, in_flight);
-        let (call, situation) = (session.tools.describe_live(call, state), session.situation(state));
+        let LiveCall { call, path } = session.tools.describe_live(call, state);
+        let verdict = Verdict::new(session.link.clone(), id, path, in_flight);
+        let situation = session.situation(state);
         if let Some(parent) = parent {
             return self.present_nested(parent, call, verdict, situation);
         }
@@ -98,7 +100,7 @@ impl Calls {
     }
 
     async fn answer(&self, batch: &Batch, verdict: Verdict, mut outcome: Outcome) {
-        let id = verdict.id;
+        let (id, path) = (verdict.id, verdict.path.clone());
         let wrapper = batch.wrapper(&outcome).await.unwrap_or_else(|denial| {
             outcome.decision = Decision::Deny(denial);
             None
@@ -110,7 +112,7 @@ impl Calls {
         };
         let judged = wrapper.is_some_and(|wrapper| wrapper.is_judged);
         verdict.send(match outcome.decision {
-            Decision::Allow(grant) => FromGate::Allow { id, lock: grant.basis != Basis::Scope, command, judged },
+            Decision::Allow(grant) => FromGate::Allow { id, lock: grant.basis != Basis::Scope, command, path, judged },
             Decision::Deny(denial) => {
                 if outcome.abort_run && !self.session.start.has_ui {
                     self.session.link.send(FromGate::Fail);

@@ -13,13 +13,15 @@ pub(crate) fn refusal(id: u32, cause: &str) -> FromGate {
 pub(super) struct Verdict {
     link: Link,
     pub(super) id: u32,
+    /// The `path` that an allow must carry.
+    pub(super) path: Option<String>,
     answer: Option<FromGate>,
     _in_flight: OwnedSemaphorePermit,
 }
 
 impl Verdict {
-    pub(super) fn new(link: Link, id: u32, in_flight: OwnedSemaphorePermit) -> Self {
-        Self { link, id, answer: None, _in_flight: in_flight }
+    pub(super) fn new(link: Link, id: u32, path: Option<String>, in_flight: OwnedSemaphorePermit) -> Self {
+        Self { link, id, path, answer: None, _in_flight: in_flight }
     }
 
     pub(super) fn send(mut self, answer: FromGate) {

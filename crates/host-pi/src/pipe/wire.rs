@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 /// Changes whenever these types do, so that a stale binary is refused by name.
-pub(crate) const PROTOCOL: u32 = 2;
+pub(crate) const PROTOCOL: u32 = 3;
 pub(crate) const MAX_LINE_BYTES: usize = 16 << 20;
 /// The custom entry in which Pi's session keeps what was typed, and by whom.
 pub(crate) const INPUT_ENTRY: &str = "interlock-input";
@@ -88,6 +88,7 @@ wire! {
     }
 
     Deserialize: #[serde(rename_all = "camelCase")] struct State {
+        pub(crate) pi_version: Option<String>,
         pub(crate) model: Option<(String, String)>,
         pub(crate) thinking: Option<String>,
         pub(crate) shell_path: Option<String>,
@@ -108,8 +109,8 @@ wire! {
     }
 
     Serialize: #[serde(tag = "type", rename_all = "snake_case")] enum FromGate {
-        /// `command` runs in place of the call's own. With `judged`, the call's result must go through `Result`.
-        Allow { id: u32, lock: bool, command: Option<String>, judged: bool },
+        /// `command` and `path` replace the call's own. With `judged`, the call's result must go through `Result`.
+        Allow { id: u32, lock: bool, command: Option<String>, path: Option<String>, judged: bool },
         Block { id: u32, reason: String, abort: bool },
         Done { id: u32 },
         /// Text for the agent, in answer to `Result` or `RunStarting`.
