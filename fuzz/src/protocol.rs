@@ -27,7 +27,7 @@ pub fn check(bytes: &[u8]) {
     };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
     drop(
-        runtime.block_on(async { tokio::join!(feed, interlock_host_pi::serve(2, BufReader::new(input), &mut output)) }),
+        runtime.block_on(async { tokio::join!(feed, interlock_host_pi::serve(3, BufReader::new(input), &mut output)) }),
     );
 
     // Actors whose runtime ends under them are never freed, so they get time to stop.

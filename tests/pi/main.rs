@@ -6,6 +6,7 @@
 
 mod batches;
 mod commands;
+mod default_models;
 mod disk;
 mod evidence;
 mod gate_faults;

@@ -115,14 +115,18 @@ fn a_private_path_may_hold_a_unicode_space() {
 #[test]
 fn a_release_that_reads_paths_in_another_way_still_opens_the_judged_file() {
     let world = World::new(json!({}));
-    let gate = format!("#!/bin/sh\nsed -u 's/\"piVersion\":\"[^\"]*\"/\"piVersion\":\"99.0.0\"/' | {} \"$@\"\n", binary().display());
+    let gate = format!(
+        "#!/bin/sh\nsed -u 's/\"piVersion\":\"[^\"]*\"/\"piVersion\":\"99.0.0\"/' | {} \"$@\"\n",
+        binary().display()
+    );
     let gate = world.home.write_program("../misinformed", &gate).unwrap();
     let names = [("@k", "k"), ("a\u{3000}b", "a b")];
     for (typed, normalized) in names {
         world.home.write(typed, "harmless").unwrap();
         world.home.link(normalized, "../notes.txt").unwrap();
     }
-    let mut pi = Pi::start(&mut Pi::command_of(&Toolchain::get().unwrap().oldest_pi(), &world.home, &gate).unwrap()).unwrap();
+    let mut pi =
+        Pi::start(&mut Pi::command_of(&Toolchain::get().unwrap().oldest_pi(), &world.home, &gate).unwrap()).unwrap();
     for (typed, _) in names {
         assert_eq!(run(&world, &mut pi, &[tool("read", json!({"path": typed}))])[0].text, "harmless");
         run(&world, &mut pi, &[tool("write", json!({"path": typed, "content": "new"}))]);

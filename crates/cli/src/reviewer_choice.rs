@@ -6,17 +6,16 @@ use std::str::FromStr;
 use anyhow::{Context, Result, ensure};
 use interlock_gate::{Config, FileScope, Situation};
 use interlock_host_hook::{Harness, set_primary_model};
-use interlock_types::Workspace;
 use interlock_types::model::ModelId;
+use interlock_types::{Workspace, default_models};
 
 const LOGIN_PROVIDER: &str = "claude-code";
-const LOGIN_MODEL: &str = "claude-code/haiku";
 
-/// The built-in providers: name, a small model, and the variable for the key. A harness that found a key under the
+/// The built-in providers: name, default model, and the variable for the key. A harness that found a key under the
 /// provider's usual variable could bill its whole session to it.
 const KEYED: [(&str, &str, &str); 2] = [
-    ("anthropic", "claude-haiku-4-5", "INTERLOCK_ANTHROPIC_API_KEY"),
-    ("openai", "gpt-5-mini", "INTERLOCK_OPENAI_API_KEY"),
+    ("anthropic", default_models::ANTHROPIC, "INTERLOCK_ANTHROPIC_API_KEY"),
+    ("openai", default_models::OPENAI, "INTERLOCK_OPENAI_API_KEY"),
 ];
 
 const MENU: [(&str, &str); 3] = [
@@ -76,14 +75,14 @@ impl Choice {
                     has_claude(workspace),
                     "claude is not on PATH; install Claude Code, or choose another reviewer"
                 );
-                LOGIN_MODEL.to_owned()
+                default_models::CLAUDE_LOGIN.to_owned()
             }
             Self::ApiKey => {
                 let [anthropic, openai] = KEYED;
                 let (usual, other) = if harness == Harness::Codex { (openai, anthropic) } else { (anthropic, openai) };
                 let has_key = |(.., variable): &(_, _, &str)| workspace.variable(variable).is_some();
-                let (provider, model, _) = [usual, other].into_iter().find(has_key).unwrap_or(usual);
-                format!("{provider}/{model}")
+                let (_, model, _) = [usual, other].into_iter().find(has_key).unwrap_or(usual);
+                model.to_owned()
             }
             Self::Model(model) => model.to_string(),
         };
@@ -121,6 +120,9 @@ pub(crate) fn outlook(config: &Config, harness: Harness) -> Vec<String> {
             return (!has_claude(config.workspace())).then(|| "Put claude on PATH.".to_owned());
         }
         let obstacle = config.obstacle_over_http(model)?;
+        if default_models::shutdown_message(model).is_some() {
+            return Some(obstacle);
+        }
         Some(match KEYED.iter().find(|(provider, ..)| is_built_in && *provider == model.provider) {
             Some((.., variable)) => format!("Export your key as {variable} where the harness starts."),
             None => format!("{model}: {obstacle}"),

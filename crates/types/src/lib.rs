@@ -5,6 +5,7 @@
 
 mod call;
 mod decision;
+pub mod default_models;
 mod findings;
 pub mod model;
 mod permission;

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use interlock_types::ThinkingLevel;
 use interlock_types::model::{self, ModelClient, ModelError, ModelId, Pending, Reply, ToolUse};
+use interlock_types::{ThinkingLevel, default_models};
 use serde_json::{Value, json};
 
 use crate::pi::message::{parts, text_at, text_of};
@@ -16,12 +16,15 @@ impl PiModels {
     pub(crate) async fn info(&self, model: &ModelId) -> Result<ModelInfo, ModelError> {
         let info: Option<_> =
             self.0.ask(Request::ModelInfo { model: on_wire(model) }).await.map_err(ModelError::permanent)?;
-        info.ok_or_else(|| ModelError::permanent("the model is not in Pi's model list"))
+        info.ok_or_else(|| match default_models::shutdown_message(model) {
+            Some(message) => ModelError::permanent(message),
+            None => ModelError::permanent("the model is not in Pi's model list"),
+        })
     }
 }
 
 fn on_wire(model: &ModelId) -> Model {
-    let is_unlisted = model.provider == "openai-codex" && model.id == "codex-auto-review";
+    let is_unlisted = model.to_string() == default_models::GUARDIAN;
     Model { provider: model.provider.clone(), id: model.id.clone(), derive: is_unlisted.then_some((272_000, 10_000)) }
 }
 

@@ -26,7 +26,12 @@ impl Reading {
 /// The files that a path may name, the likeliest first. Empty if it is a malformed URL.
 ///
 /// `must_exist` is for tools that try other spellings of a missing name, which is all but `write`.
-pub(crate) fn candidates(typed: &str, readings: &[Reading], must_exist: bool, workspace: &Workspace) -> Vec<Utf8PathBuf> {
+pub(crate) fn candidates(
+    typed: &str,
+    readings: &[Reading],
+    must_exist: bool,
+    workspace: &Workspace,
+) -> Vec<Utf8PathBuf> {
     let mut paths = Vec::new();
     for reading in readings {
         paths.extend(resolve(typed, *reading, workspace));

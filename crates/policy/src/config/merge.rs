@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
+use interlock_types::default_models;
 use interlock_types::model::ModelId;
 use interlock_types::{
     Action, Authorization, ModelChoice, Permission, Profile, ReviewScopes, RiskLevel, Scope, Settings,
@@ -88,9 +89,10 @@ fn apply(layers: &[(Standing, Layer)]) -> Merged {
 fn defaults(profile: Profile) -> Settings {
     let mut settings = Settings { profile, ..Settings::default() };
     if profile == Profile::Guardian {
-        let model = ModelId { provider: "openai-codex".to_owned(), id: "codex-auto-review".to_owned() };
-        settings.primary.model = ModelChoice::Named(model.clone());
-        settings.secondary.model = ModelChoice::Named(model);
+        if let Ok(model) = default_models::GUARDIAN.parse::<ModelId>() {
+            settings.primary.model = ModelChoice::Named(model.clone());
+            settings.secondary.model = ModelChoice::Named(model);
+        }
         settings.review.defaults.insert("read.path".to_owned(), Scope::PrivateOnly);
         settings.risk_actions.set(RiskLevel::Medium, Action::Allow);
         settings.risk_actions.set(RiskLevel::High, Action::Allow);

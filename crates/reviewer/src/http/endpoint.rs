@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use interlock_types::model::{ModelError, ModelId};
 use interlock_types::text::shorten;
-use interlock_types::{Provider, ProviderApi};
+use interlock_types::{Provider, ProviderApi, default_models};
 use reqwest::Url;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderValue};
 
@@ -23,6 +23,10 @@ impl Endpoint {
         provider: Option<&Provider>,
         variables: &BTreeMap<String, String>,
     ) -> Result<Self, ModelError> {
+        // A provider in the settings may be a gateway that still serves that name.
+        if let Some(message) = default_models::shutdown_message(model).filter(|_| provider.is_none()) {
+            return Err(ModelError::permanent(message));
+        }
         let name = shorten(&model.provider, 40);
         let provider = provider.cloned().or_else(|| built_in(&name, variables)).ok_or_else(|| {
             ModelError::permanent(format!(

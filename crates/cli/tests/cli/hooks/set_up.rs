@@ -66,3 +66,16 @@ fn a_choice_that_cannot_work_installs_nothing() {
     assert_eq!(install("claude").code, 0);
     assert_contains(&fs::read_to_string(file).unwrap(), &["claude-code/haiku"]);
 }
+
+#[test]
+fn an_install_whose_model_was_shut_down_is_told_so() {
+    let session = Session::new(CODEX);
+    session.home.write(CONFIG, r#"{"primaryModel": "openai/gpt-5-mini"}"#).unwrap();
+    let blocked = session.shell("touch a");
+    assert_eq!(blocked.verdict, "deny");
+    let [installed, doctor] =
+        [&["hook", "install", CODEX][..], &["doctor"]].map(|words| run(&session.home, words).stdout);
+    for text in [blocked.json.to_string(), installed, doctor] {
+        assert_contains(&text, &["openai/gpt-5-mini was shut down", interlock_types::default_models::OPENAI]);
+    }
+}
