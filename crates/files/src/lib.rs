@@ -1,0 +1,12 @@
+//! File plumbing that Interlock's components share. It knows nothing of calls or of policy.
+
+#[cfg(feature = "git")]
+pub mod git;
+mod links;
+pub mod owner_only;
+mod read;
+mod walk;
+
+pub use links::{Link, Resolved, follow, follow_from, normalise, resolve};
+pub use read::{ReadError, decode, read_bytes, read_text, without_bom};
+pub use walk::{DirEntry, WalkDir, entries, walk};
