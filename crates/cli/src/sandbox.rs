@@ -47,13 +47,15 @@ async fn confine(Arguments { mut command, place }: Arguments) -> Result<ExitCode
     gate.put_back_unjudged(&situation).await;
 
     let batch = gate.open(Vec::new(), situation);
-    let wrapper = batch.confine_for_person(ToolCall::bash("1", &text)).await.map_err(|why| anyhow!(why))?;
-    let (program, words) = wrapper.words.split_first().context("the wrapper has no program")?;
+    let allowed = batch.confine_for_person(ToolCall::bash("1", &text)).await?;
+    let wrapped = async { allowed.start().await?.wrap().await };
+    let (running, wrapper) = wrapped.await.map_err(|denial| anyhow!(denial.why))?;
+    let (program, words) = wrapper.as_ref().and_then(|it| it.words.split_first()).context("it has no wrapper")?;
     let mut child = tokio::process::Command::new(program).args(words).args(command).current_dir(cwd).spawn()?;
     let finished = async {
         let status = child.wait().await;
         // The note is for an agent. The person gets notices.
-        batch.conclude("1", String::new()).await;
+        running.conclude(String::new(), None).await;
         status
     };
     // An interrupt ends the command, and what it did to sensitive files is still put back.
@@ -66,7 +68,6 @@ async fn confine(Arguments { mut command, place }: Arguments) -> Result<ExitCode
         finished = finished => finished,
         never = interrupted => never,
     };
-    batch.finish("1", true);
     gate.checkpoints_saved().await;
     Ok(status?.code().and_then(|code| u8::try_from(code).ok()).unwrap_or(130).into())
 }

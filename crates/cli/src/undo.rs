@@ -44,7 +44,7 @@ pub(crate) struct Arguments {
 
 pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
     let config = ConfigFiles::new(arguments.place.workspace()?).load(false);
-    let history = undo::history(&config).map_err(anyhow::Error::msg)?;
+    let history = undo::history(&config)?;
     let wants_latest = arguments.yes || arguments.diff;
     let count = arguments.batch.map(|_| usize::MAX).or(arguments.list).unwrap_or(if wants_latest { 1 } else { LISTED });
     let batches = history.batches(count)?;

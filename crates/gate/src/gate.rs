@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use interlock_circuit::Breaker;
+use interlock_confine::Confiner;
 use interlock_types::{Entry, ToolCall};
 
 use crate::actors::Actors;
@@ -10,7 +11,6 @@ use crate::actors::supervisor::Supervision;
 use crate::batch::ask::Prompts;
 use crate::batch::passes::Passes;
 use crate::config::live::LiveConfig;
-use crate::confine::Confiner;
 use crate::review::conversation::Conversation;
 use crate::review::requests::Requests;
 use crate::state::audit::Logger;
@@ -30,7 +30,7 @@ pub(crate) struct Parts {
     pub(crate) prompts: Prompts,
     pub(crate) passes: Passes,
     pub(crate) recorder: Recorder,
-    pub(crate) confiner: Confiner,
+    pub(crate) confiner: Arc<Confiner>,
     pub(crate) logger: Logger,
     _supervision: Supervision,
 }
@@ -60,7 +60,11 @@ impl Gate {
             prompts: Prompts::default(),
             passes: Passes::default(),
             recorder: Recorder::new(checkpoints, notify.clone()),
-            confiner: Confiner::new(sandbox_program.filter(|_| checkpoints), session.as_deref(), notify.clone()),
+            confiner: Confiner::new(
+                sandbox_program.filter(|_| checkpoints),
+                session.as_deref(),
+                crate::confine::relay(&notify),
+            ),
             logger: Logger::new(audited.then_some(host), session, notify),
             actors,
         })))
@@ -111,7 +115,7 @@ impl Gate {
     /// Waits until the checkpoints of all finished calls are stored, and what confined ones changed is judged.
     /// Call it before the process exits.
     pub async fn checkpoints_saved(&self) {
-        self.0.confiner.traffic.quiet().await;
+        self.0.confiner.scheduler.quiet().await;
         self.0.recorder.caught_up().await;
     }
 

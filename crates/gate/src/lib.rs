@@ -17,6 +17,7 @@ pub mod undo;
 pub use actors::Component;
 pub use actors::session_rules::RuleRefusal;
 pub use batch::Batch;
+pub use batch::steps::{Allowed, Running, Started};
 pub use config::{Config, ConfigFiles, FileScope, config_schema, state_folder};
 pub use config::{PROFILES, profile_settings};
 pub use config::{permissions, trust};

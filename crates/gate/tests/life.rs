@@ -3,7 +3,7 @@
 
 use std::sync::Arc;
 
-use interlock_gate::{Answer, Approver, Asking, Component, Gate, Options, Outcome, Situation};
+use interlock_gate::{Answer, Approver, Asking, Batch, Component, Gate, Options, Outcome, Running, Situation};
 use interlock_types::model::{ModelClient, ModelError, ModelId, Pending, Reply, Request};
 use interlock_types::{Action, Effect, Entry, Origin, Search, ToolCall, Workspace};
 use interlock_xtask::rig::Home;
@@ -63,6 +63,12 @@ async fn decide(gate: &Gate, call: ToolCall) -> Action {
     gate.decide(call, situation).await.decision.action()
 }
 
+async fn run(batch: &Batch, call: ToolCall) -> Running {
+    let (outcome, allowed) = batch.decide_to_run(call).await;
+    assert_eq!(outcome.decision.action(), Action::Allow);
+    allowed.unwrap().start().await.unwrap().wrap().await.unwrap().0
+}
+
 #[tokio::test]
 async fn a_pass_lasts_for_the_run_that_follows_it() {
     // `p` gives the pass, `w` is a message from the person, and `e` ends a run.
@@ -103,10 +109,7 @@ async fn the_reviewer_sees_each_calls_outcome_whenever_the_host_recorded_it() {
     for (id, ran) in [("b", true), ("c", false)] {
         let (call, batch) = (ToolCall::bash(id, "make"), gate.open(Vec::new(), Situation::default()));
         gate.record(Entry::Call(call.clone()));
-        assert_eq!(batch.decide(call).await.decision.action(), Action::Allow);
-        batch.start(&[id.to_owned()]).await.unwrap();
-        batch.finish(id, ran);
-        assert!(batch.start(&[id.to_owned()]).await.is_err(), "a grant was used twice");
+        run(&batch, call).await.finish(ran);
     }
     decide(&gate, ToolCall::bash("z", "make last")).await;
     let request = model.0.lock().clone();
@@ -154,14 +157,14 @@ async fn siblings_that_share_an_id_are_both_recorded_until_both_have_finished() 
     options.checkpoints = true;
     let gate = Gate::start(options).await.unwrap();
     let batch = gate.open(Vec::new(), Situation::default());
+    let mut running = Vec::new();
     for name in ["a", "b"] {
         let call = ToolCall::new("same", "write", json!({ "path": name }), vec![Effect::Write(name.to_owned())]);
-        assert_eq!(batch.decide(call).await.decision.action(), Action::Allow);
-        batch.start(&["same".to_owned()]).await.unwrap();
+        running.push(run(&batch, call).await);
     }
     for name in ["b", "a"] {
         home.write(name, "new").unwrap();
-        batch.finish("same", true);
+        running.pop().unwrap().finish(true);
         gate.checkpoints_saved().await;
     }
     let batches = interlock_gate::undo::history(&gate.config(&Situation::default())).unwrap().batches(9).unwrap();
@@ -169,27 +172,6 @@ async fn siblings_that_share_an_id_are_both_recorded_until_both_have_finished() 
         batches.iter().map(|batch| (batch.changes.len(), batch.end_is_assumed)).collect::<Vec<_>>(),
         [(2, false)]
     );
-}
-
-#[tokio::test]
-async fn the_end_of_a_denied_call_is_not_that_of_a_sibling_with_its_id() {
-    let home = Home::new().unwrap();
-    let workspace = Workspace::new(home.project().to_str().unwrap(), home.path().to_str().unwrap());
-    let mut options = Options::new(workspace, Arc::<Model>::default());
-    options.checkpoints = true;
-    let gate = Gate::start(options).await.unwrap();
-    let batch = gate.open(Vec::new(), Situation::default());
-    let write = ToolCall::new("same", "write", json!({ "path": "a" }), vec![Effect::Write("a".to_owned())]);
-    assert_eq!(batch.decide(write).await.decision.action(), Action::Allow);
-    batch.start(&["same".to_owned()]).await.unwrap();
-    assert_eq!(batch.decide(ToolCall::bash("same", "git push")).await.decision.action(), Action::Deny);
-    batch.finish("same", false);
-    gate.checkpoints_saved().await;
-    home.write("a", "new").unwrap();
-    batch.finish("same", true);
-    gate.checkpoints_saved().await;
-    let batches = interlock_gate::undo::history(&gate.config(&Situation::default())).unwrap().batches(9).unwrap();
-    assert_eq!(batches.iter().map(|batch| batch.changes.len()).collect::<Vec<_>>(), [1]);
 }
 
 #[tokio::test]

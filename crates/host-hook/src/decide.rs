@@ -98,12 +98,13 @@ pub(crate) fn decide(harness: Harness, payload: &Payload) -> io::Result<Reply> {
 
 /// The harness may run the call as soon as we exit, after an ask too.
 async fn decide_and_start(gate: &Gate, call: ToolCall, situation: Situation) -> Outcome {
-    let (ids, batch) = ([call.id.clone()], gate.open(Vec::new(), situation));
-    let mut outcome = batch.decide(call).await;
-    if outcome.decision.action() != Action::Deny
-        && let Err(denial) = batch.start(&ids).await
-    {
-        outcome.decision = Decision::Deny(denial);
+    let batch = gate.open(Vec::new(), situation);
+    let (mut outcome, allowed) = batch.decide_to_run(call).await;
+    if let Some(allowed) = allowed {
+        match allowed.start().await {
+            Ok(started) => started.hand_over(),
+            Err(denial) => outcome.decision = Decision::Deny(denial),
+        }
     }
     batch.close().await;
     outcome

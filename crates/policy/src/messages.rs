@@ -21,7 +21,8 @@ fn blocked(cause: DenyCause, rating: Option<Rating>, why: &str, advice: &str) ->
 }
 
 fn refusal(cause: DenyCause, rating: Option<Rating>, why: &str, advice: &str) -> Denial {
-    Denial::new(cause, rating, format!("Interlock blocked this call, and nothing ran: {why}\n{advice}"))
+    let message = format!("Interlock blocked this call, and nothing ran: {why}\n{advice}");
+    Denial { cause, rating, why: why.to_owned(), message: message.trim_end().to_owned() }
 }
 
 fn advice(case: &Case) -> &'static str {
@@ -113,6 +114,11 @@ pub fn fault(cause: &str) -> Decision {
 pub fn failure(cause: &str) -> Denial {
     let advice = "Do not work around the block. You may try the same call once more; tell the user if it persists.";
     refusal(DenyCause::Fault, None, &format!("the gate failed: {}.", prose(cause)), advice)
+}
+
+/// The denial for a call whose batch was cancelled.
+pub fn cancelled() -> Decision {
+    blocked(DenyCause::Cancelled, None, "it was cancelled.", "")
 }
 
 /// The denial for a call that needs review while the circuit breaker is open.

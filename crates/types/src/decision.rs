@@ -17,11 +17,6 @@ pub enum Decision {
 }
 
 impl Decision {
-    /// A denial that no risk level led to.
-    pub fn deny(cause: DenyCause, message: impl Into<String>) -> Self {
-        Self::Deny(Denial::new(cause, None, message.into()))
-    }
-
     /// The decision without its terms.
     pub fn action(&self) -> Action {
         match self {
@@ -178,15 +173,10 @@ pub struct Denial {
     pub cause: DenyCause,
     /// Absent for a call that was not rated.
     pub rating: Option<Rating>,
+    /// The reason alone, as the end of a sentence.
+    pub why: String,
     /// What to tell the agent.
     pub message: String,
-}
-
-impl Denial {
-    /// A denial with this message for the agent.
-    pub fn new(cause: DenyCause, rating: Option<Rating>, message: String) -> Self {
-        Self { cause, rating, message }
-    }
 }
 
 /// The kinds of cause for a denial.

@@ -1,5 +1,6 @@
 //! Puts policy's questions to the person, and their answers back to policy.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use interlock_policy::{Case, Consent};
@@ -36,8 +37,8 @@ fn prompts_to_come(state: &State, like: &Case, config: &Config) -> usize {
     let will_ask = |slot: &&Slot| {
         let Some(findings) = slot.findings.clone().filter(|_| !slot.presented && !slot.blocked) else { return false };
         let mut case = Case::new(findings);
-        (case.review, case.rules) = (slot.ticket.as_ref().and_then(|ticket| ticket.peek()), like.rules.clone());
-        (case.can_ask, case.can_confine) = (true, slot.ticket.is_none());
+        (case.review, case.rules) = (slot.pending.as_ref().and_then(|pending| pending.peek()), like.rules.clone());
+        (case.can_ask, case.can_confine) = (true, slot.pending.is_none());
         interlock_policy::decide(&case, &config.settings).action() == Action::Ask
     };
     state.slots.iter().filter(will_ask).count()
@@ -46,7 +47,7 @@ fn prompts_to_come(state: &State, like: &Case, config: &Config) -> usize {
 impl Inner {
     /// The final decision. A yes counts only if the call, looked at again, is still what the person was shown.
     pub(super) async fn settle(
-        &self,
+        self: &Arc<Self>,
         state: &mut State,
         index: usize,
         outcome: &mut Outcome,
@@ -71,8 +72,7 @@ impl Inner {
                     .ask(approver.as_ref(), &Outcome { decision: decision.clone(), prompt, ..outcome.clone() })
                     .await
             };
-            self.life.lock().last_wait = Some(std::time::Instant::now());
-            self.gate.0.recorder.forget_recent();
+            self.life.lock().note_answer();
             let yes = match answer {
                 Answer::Approve => Consent::Answer(case.findings.clone()),
                 Answer::Decline(note) => {

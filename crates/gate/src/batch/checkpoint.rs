@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
 use interlock_checkpoint::{Extent, Id, Record};
+use interlock_confine::Snapshot;
 use interlock_types::{Action, ToolCall};
 
 use super::Inner;
@@ -55,8 +56,8 @@ fn label(call: &ToolCall) -> String {
 }
 
 /// A root that can't be recorded costs only itself.
-fn record_each(config: &Config, extents: &Extents, recorder: &Recorder) -> Vec<Record> {
-    extents.iter().filter_map(|((root, _), extent)| recorder.record(config, root, extent).ok()).collect()
+fn record_each(config: &Config, extents: &Extents, recorder: &Recorder, snapshot: &mut Snapshot) -> Vec<Record> {
+    extents.iter().filter_map(|((root, _), extent)| recorder.record(snapshot, config, root, extent).ok()).collect()
 }
 
 impl Checkpoint {
@@ -91,9 +92,9 @@ impl Checkpoint {
         // Calls that are really running have made changes, which a new "before" would hide.
         if let Some(id) = self.id.filter(|_| !are_all_held) {
             history.finish(id)?;
-            recorder.forget_recent();
+            inner.life.lock().snapshot = None;
         }
-        let before = record_each(&config, &extents, recorder);
+        let before = inner.with_snapshot(|snapshot| record_each(&config, &extents, recorder, snapshot));
         if before.is_empty() {
             return Ok(());
         }
@@ -114,8 +115,8 @@ impl Checkpoint {
     }
 
     /// Gives the config that the batch was recorded under, if this was its last call.
-    fn finish(&mut self, recorder: &Recorder, call_id: &str) -> Option<Arc<Config>> {
-        self.running.extract_if(.., |call| call.id == call_id).next();
+    fn finish(&mut self, recorder: &Recorder, call: &Arc<ToolCall>) -> Option<Arc<Config>> {
+        self.running.retain(|running| !Arc::ptr_eq(running, call));
         if !self.running.is_empty() {
             return None;
         }
@@ -139,6 +140,15 @@ fn new_mark() -> String {
 }
 
 impl Inner {
+    /// Records through the batch's snapshot, which passes from a call's decision to its start and on to its sandbox.
+    pub(super) fn with_snapshot<T>(&self, record: impl FnOnce(&mut Snapshot) -> T) -> T {
+        let earlier = self.life.lock().snapshot.take();
+        let mut snapshot = Snapshot::resume(earlier, &self.gate.0.confiner.scheduler);
+        let recorded = record(&mut snapshot);
+        self.life.lock().snapshot = Some(snapshot);
+        recorded
+    }
+
     /// The mark of the checkpoint that will hold what this call changes, if one may.
     pub(super) fn mark_for(&self, outcome: &Outcome, config: &Config) -> Option<String> {
         let recorder = &self.gate.0.recorder;
@@ -164,8 +174,12 @@ impl Inner {
                 let roots = calls.iter().flat_map(|call| config.classifier.may_change(call));
                 roots.for_each(|(root, paths)| widen(&mut extents, root, paths));
                 extents.retain(|(root, are_named), _| !are_named && !gate.0.recorder.covered.lock().contains(root));
-                record_each(&config, &extents, &gate.0.recorder);
-                gate.0.recorder.forget_recent();
+                record_each(
+                    &config,
+                    &extents,
+                    &gate.0.recorder,
+                    &mut Snapshot::resume(None, &gate.0.confiner.scheduler),
+                );
                 drop(saving);
             });
         }
@@ -187,12 +201,11 @@ impl Inner {
     }
 
     /// The host does not wait for this. The next batch that can change the project does.
-    pub(super) fn record_end(self: &Arc<Self>, call_id: &str) {
+    pub(super) fn record_end(self: &Arc<Self>, call: Arc<ToolCall>) {
         if self.gate.0.recorder.is_wanted() {
-            self.gate.0.recorder.forget_recent();
-            let (this, saving, call_id) = (self.clone(), self.gate.0.recorder.start_saving(), call_id.to_owned());
+            let (this, saving) = (self.clone(), self.gate.0.recorder.start_saving());
             tokio::task::spawn_blocking(move || {
-                let config = this.checkpoint.lock().finish(&this.gate.0.recorder, &call_id);
+                let config = this.checkpoint.lock().finish(&this.gate.0.recorder, &call);
                 drop(saving);
                 config.inspect(|config| tidy(config));
             });

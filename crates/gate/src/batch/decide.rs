@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use interlock_policy::{Case, Consent};
 use interlock_reviewer::MAX_CALLS;
-use interlock_types::{Action, Basis, Decision, DenyCause, Fate, Needs, Review, Route, Scope, SessionRule, ToolCall};
+use interlock_types::{Action, Basis, Decision, Fate, Needs, Review, Route, Scope, SessionRule, ToolCall};
 use tokio::time::Instant;
 
 use super::Inner;
-use super::review::Ticket;
+use super::review::PendingReview;
 use super::slots::{Slot, State};
 use crate::{Asking, Config, Fault, Outcome};
 
@@ -17,15 +17,13 @@ use crate::{Asking, Config, Fault, Outcome};
 pub(super) const FRESH_REVIEWS: usize = 3;
 
 impl Inner {
-    pub(super) async fn decide(&self, call: Arc<ToolCall>) -> Outcome {
+    pub(super) async fn decide(self: &Arc<Self>, call: Arc<ToolCall>) -> Outcome {
         let started = Instant::now();
         let mut state = self.state.lock().await;
         let index = self.present(&mut state, &call);
-        let decision =
-            Decision::deny(DenyCause::Cancelled, "Interlock blocked this call, and nothing ran: it was cancelled.");
         let mut outcome = Outcome {
             call,
-            decision,
+            decision: interlock_policy::cancelled(),
             findings: None,
             review: None,
             waited: Duration::ZERO,
@@ -47,7 +45,7 @@ impl Inner {
     fn present(&self, state: &mut State, call: &Arc<ToolCall>) -> usize {
         for id in self.withdrawn.lock().drain(..) {
             let slots = state.slots.iter_mut().filter(|slot| slot.call.id == id);
-            slots.take(1).for_each(|slot| (slot.blocked, slot.ticket) = (true, None));
+            slots.take(1).for_each(|slot| (slot.blocked, slot.pending) = (true, None));
         }
         let found = state.slots.iter_mut().enumerate().find(|(_, slot)| !slot.presented && slot.call.id == call.id);
         if let Some((index, slot)) = found {
@@ -61,7 +59,7 @@ impl Inner {
 
     /// What policy says of the call as it is now, and the case that it was given. `answer` is an earlier yes.
     pub(super) async fn judge(
-        &self,
+        self: &Arc<Self>,
         state: &mut State,
         index: usize,
         outcome: &mut Outcome,
@@ -69,10 +67,10 @@ impl Inner {
     ) -> Result<(Decision, Option<Case>), Fault> {
         let call = outcome.call.clone();
         // The early review is awaited first, so that the findings are no older than the decision.
-        if let Some(ticket) = state.slot(index)?.ticket.as_ref().filter(|ticket| ticket.call == call)
+        if let Some(pending) = state.slot(index)?.pending.as_ref().filter(|pending| pending.call == call)
             && !self.gate.0.actors.breaker_is_open().await?
         {
-            drop(self.wait_for(ticket).await);
+            drop(self.wait_for(pending).await);
         }
         for round in 0..=FRESH_REVIEWS {
             let config = self.config().await?;
@@ -123,15 +121,15 @@ impl Inner {
             }
 
             let rules = self.gate.rules().await?;
-            let ticket = state.slot(index)?.ticket.clone();
-            if let Some(ticket) = ticket.filter(|ticket| ticket.describes(&call, &findings, round == 0)) {
-                let review = self.wait_for(&ticket).await;
-                let stands = review.is_err() || ticket.holds_under(&rules, &config.settings);
+            let pending = state.slot(index)?.pending.clone();
+            if let Some(pending) = pending.filter(|pending| pending.describes(&call, &findings, round == 0)) {
+                let review = self.wait_for(&pending).await;
+                let stands = review.is_err() || pending.holds_under(&rules, &config.settings);
                 outcome.review = Some(review);
                 if stands {
                     (case.review, case.rules) = (outcome.review.clone(), rules.clone());
                     let decision = self.gate.0.actors.decide(case.clone(), &config).await?;
-                    let counted_on_sibling = ticket.departures != state.departures() && outcome.assessed().is_some();
+                    let counted_on_sibling = pending.departures != state.departures() && outcome.assessed().is_some();
                     if !counted_on_sibling || decision.action() == Action::Deny {
                         return Ok((decision, Some(case)));
                     }
@@ -145,7 +143,7 @@ impl Inner {
         Err(Fault("the call's files or the settings kept changing during review".to_owned()))
     }
 
-    /// Later siblings whose tickets went stale for the same reason share the request.
+    /// Later siblings whose reviews went stale for the same reason share the request.
     async fn review_again(
         &self,
         state: &mut State,
@@ -155,28 +153,29 @@ impl Inner {
     ) -> Result<(), Fault> {
         let departures = state.departures();
         let is_stale = |slot: &Slot| {
-            let stale =
-                |ticket: &Ticket| ticket.departures != departures || !ticket.holds_under(rules, &config.settings);
-            !slot.presented && slot.ticket.as_ref().is_some_and(stale)
+            let stale = |pending: &PendingReview| {
+                pending.departures != departures || !pending.holds_under(rules, &config.settings)
+            };
+            !slot.presented && slot.pending.as_ref().is_some_and(stale)
         };
         let others = state.slots.iter().enumerate().filter(|(_, slot)| is_stale(slot)).map(|(index, _)| index);
         let indexes: Vec<_> = [index].into_iter().chain(others).take(MAX_CALLS).collect();
         self.start_reviews(state, &indexes, config).await?;
-        if let Some(ticket) = &state.slot(index)?.ticket {
-            drop(self.wait_for(ticket).await);
+        if let Some(pending) = &state.slot(index)?.pending {
+            drop(self.wait_for(pending).await);
         }
         Ok(())
     }
 
     /// Whatever comes of the review, the siblings that were allowed before it must be checked again.
-    async fn wait_for(&self, ticket: &Ticket) -> Review {
+    async fn wait_for(&self, pending: &PendingReview) -> Review {
         self.life.lock().note_wait();
-        ticket.review().await
+        pending.review().await
     }
 
     async fn conclude(&self, state: &mut State, index: usize, outcome: &mut Outcome) {
         if let Ok(slot) = state.slot(index) {
-            (slot.blocked, slot.ticket) = (outcome.decision.action() == Action::Deny, None);
+            (slot.blocked, slot.pending) = (outcome.decision.action() == Action::Deny, None);
         }
         let config = self.config().await;
         self.tell_conversation(state, outcome, config.as_deref().ok());

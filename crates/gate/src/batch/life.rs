@@ -3,25 +3,21 @@
 use std::sync::Arc;
 use std::time::Instant;
 
+use interlock_confine::Snapshot;
 use interlock_types::{Action, Confinement, Decision, Denial, Fate, Findings, Route, ToolCall};
 
 use super::Inner;
 use super::slots::only_reads;
-use crate::confine::launch::Ticket;
-use crate::confine::traffic::Lane;
 use crate::{Fault, Outcome};
 
 /// Apart from the slots, which stay locked during a prompt while other calls may finish.
 #[derive(Default)]
 pub(super) struct Life {
-    /// The allowed calls that have not finished.
+    /// The allowed calls that have not finished. Each is known by its address, since siblings may share an id.
     granted: Vec<Granted>,
-    /// The ids of the denied calls that have not finished. An allowed sibling may have the same id.
-    denied: Vec<String>,
-    /// Those of confined commands that have not been concluded, by call id.
-    pub(super) tickets: Vec<(String, Ticket)>,
     /// When the last prompt was answered.
     pub(super) last_wait: Option<Instant>,
+    pub(super) snapshot: Option<Snapshot>,
 }
 
 struct Granted {
@@ -32,12 +28,12 @@ struct Granted {
     is_confined: bool,
     shares_temp: bool,
     /// Held from its start, to keep confined commands waiting.
-    lane: Option<Lane>,
+    running: Option<interlock_confine::Running>,
 }
 
 impl Granted {
     fn new(call: Arc<ToolCall>, findings: Findings, is_confined: bool) -> Self {
-        Self { call, findings, is_stale: false, is_confined, shares_temp: false, lane: None }
+        Self { call, findings, is_stale: false, is_confined, shares_temp: false, running: None }
     }
 
     fn only_reads(&self) -> bool {
@@ -45,9 +41,20 @@ impl Granted {
     }
 }
 
+fn is_among(call: &Arc<ToolCall>, calls: &[Arc<ToolCall>]) -> bool {
+    calls.iter().any(|other| Arc::ptr_eq(other, call))
+}
+
 impl Life {
     pub(super) fn note_wait(&mut self) {
-        self.granted.iter_mut().for_each(|granted| granted.is_stale = true);
+        for granted in &mut self.granted {
+            granted.is_stale = true;
+        }
+    }
+
+    /// The person may have edited files while the prompt was open.
+    pub(super) fn note_answer(&mut self) {
+        (self.last_wait, self.snapshot) = (Some(Instant::now()), None);
     }
 
     pub(super) fn note_decided(&mut self, outcome: &Outcome, shares_temp: bool) {
@@ -55,7 +62,7 @@ impl Life {
             Decision::Allow(grant) => grant.confinement.is_some_and(|terms| terms != Confinement::NoWrites),
             // An ask is left only when the host asks for itself, and may then run the call.
             Decision::Ask(_) => false,
-            Decision::Deny(_) => return self.denied.push(outcome.call.id.clone()),
+            Decision::Deny(_) => return,
         };
         let granted =
             outcome.findings.clone().map(|findings| Granted::new(outcome.call.clone(), findings, is_confined));
@@ -66,59 +73,51 @@ impl Life {
         self.granted.push(Granted::new(call, Findings::new(Route::Review), true));
     }
 
-    /// Tells whether a denied call with this id had yet to finish.
-    pub(super) fn finish_denied(&mut self, call_id: &str) -> bool {
-        self.denied.extract_if(.., |id| id == call_id).next().is_some()
+    pub(super) fn unfinished(&self) -> Vec<Arc<ToolCall>> {
+        self.granted.iter().map(|granted| granted.call.clone()).collect()
     }
 
-    pub(super) fn unfinished(&self) -> Vec<String> {
-        self.granted.iter().map(|granted| granted.call.id.clone()).collect()
-    }
-
-    fn named(&mut self, call_ids: &[String]) -> impl Iterator<Item = &mut Granted> {
-        self.granted.iter_mut().filter(move |granted| call_ids.contains(&granted.call.id))
+    fn named(&mut self, calls: &[Arc<ToolCall>]) -> impl Iterator<Item = &mut Granted> {
+        self.granted.iter_mut().filter(move |granted| is_among(&granted.call, calls))
     }
 }
 
 impl Inner {
-    pub(super) async fn start(self: &Arc<Self>, call_ids: &[String]) -> Result<(), Denial> {
-        self.wait_for_confined(call_ids).await;
+    pub(super) async fn start(self: &Arc<Self>, calls: &[Arc<ToolCall>]) -> Result<(), Denial> {
+        self.wait_for_confined(calls).await;
         let changing =
-            self.life.lock().named(call_ids).filter(|one| !one.only_reads()).map(|one| one.call.clone()).collect();
-        if !self.record_start(changing).await && self.life.lock().named(call_ids).any(|one| one.is_confined) {
+            self.life.lock().named(calls).filter(|one| !one.only_reads()).map(|one| one.call.clone()).collect();
+        if !self.record_start(changing).await && self.life.lock().named(calls).any(|one| one.is_confined) {
             return Err(interlock_policy::failure(
                 "no checkpoint could be saved; make the call again to have it reviewed",
             ));
         }
-        match self.find_changed(call_ids).await {
+        match self.find_changed(calls).await {
             Ok(None) => Ok(()),
             Ok(Some(now)) => Err(interlock_policy::changed_before_start(&now)),
             Err(fault) => Err(interlock_policy::failure(&fault.0)),
         }
     }
 
-    async fn wait_for_confined(&self, call_ids: &[String]) {
-        let traffic = &self.gate.0.confiner.traffic;
-        let is_new = |granted: &&mut Granted| !granted.is_confined && granted.lane.is_none();
-        let new: Vec<_> = self.life.lock().named(call_ids).filter(is_new).map(|one| one.call.id.clone()).collect();
-        for id in new {
-            let lane = traffic.enter_unconfined(id.clone()).await;
-            if let Some(granted) = self.life.lock().named(&[id]).find(is_new) {
+    async fn wait_for_confined(&self, calls: &[Arc<ToolCall>]) {
+        let scheduler = &self.gate.0.confiner.scheduler;
+        let is_new = |granted: &&mut Granted| !granted.is_confined && granted.running.is_none();
+        let new: Vec<_> = self.life.lock().named(calls).filter(is_new).map(|one| one.call.clone()).collect();
+        for call in new {
+            let running = scheduler.enter_unconfined(call.id.clone()).await;
+            if let Some(granted) = self.life.lock().named(&[call]).find(is_new) {
                 // A confined command may have planted a link since the call was classified.
-                granted.is_stale |= traffic.rounds() != self.rounds_seen;
-                granted.lane = Some(lane);
+                granted.is_stale |= scheduler.rounds() != self.rounds_seen;
+                granted.running = Some(running);
             }
         }
     }
 
     /// The present findings of a call that now touches something that it was not allowed to.
-    async fn find_changed(&self, call_ids: &[String]) -> Result<Option<Findings>, Fault> {
+    async fn find_changed(&self, calls: &[Arc<ToolCall>]) -> Result<Option<Findings>, Fault> {
         let (stale, siblings): (Vec<_>, Arc<[_]>) = {
             let granted = &mut self.life.lock().granted;
-            if !call_ids.iter().all(|id| granted.iter().any(|granted| granted.call.id == *id)) {
-                return Err(Fault("a call that it had not allowed was about to start".to_owned()));
-            }
-            let is_due = |granted: &&Granted| granted.is_stale && call_ids.contains(&granted.call.id);
+            let is_due = |granted: &&Granted| granted.is_stale && is_among(&granted.call, calls);
             let stale = granted.iter().filter(is_due).map(|one| (one.call.clone(), one.findings.clone()));
             (stale.collect(), granted.iter().map(|one| one.call.clone()).collect())
         };
@@ -136,28 +135,24 @@ impl Inner {
             }
         }
         let granted = &mut self.life.lock().granted;
-        granted.iter_mut().for_each(|granted| granted.is_stale &= !call_ids.contains(&granted.call.id));
+        granted.iter_mut().for_each(|granted| granted.is_stale &= !is_among(&granted.call, calls));
         Ok(None)
     }
 
-    pub(super) fn finish(self: &Arc<Self>, call_id: &str, ran: bool) {
-        let granted = {
-            let life = &mut *self.life.lock();
-            life.tickets.retain(|(id, _)| id != call_id);
-            // Of calls that share an id, one that can change the project counts as the last to finish.
-            let named = life.granted.iter().enumerate().filter(|(_, granted)| granted.call.id == call_id);
-            let index = named.min_by_key(|(_, granted)| !granted.only_reads()).map(|(index, _)| index);
-            index.map(|index| life.granted.remove(index))
-        };
+    pub(super) fn finish(self: &Arc<Self>, call: &Arc<ToolCall>, ran: bool) {
+        if !ran {
+            self.withdrawn.lock().push(call.id.clone());
+        }
+        let granted = self.life.lock().granted.extract_if(.., |granted| Arc::ptr_eq(&granted.call, call)).next();
         let Some(granted) = granted else { return };
-        self.gate.0.conversation.note_end(call_id, if ran { Fate::Ran } else { Fate::NotRun });
+        self.gate.0.conversation.note_end(&call.id, if ran { Fate::Ran } else { Fate::NotRun });
         if !granted.only_reads() {
-            self.record_end(call_id);
+            self.record_end(granted.call.clone());
         }
         if granted.shares_temp && ran {
             let (this, saving) = (self.clone(), self.gate.0.recorder.start_saving());
             tokio::task::spawn_blocking(move || {
-                this.gate.0.confiner.temp.after_unconfined(&this.gate.config(&this.situation), &granted.call);
+                this.gate.0.confiner.temp.after_unconfined(&this.gate.config(&this.situation).context, &granted.call);
                 drop((granted, saving));
             });
         }

@@ -1,12 +1,12 @@
 //! The calls of one assistant message: proposed, decided, started and finished.
 //!
 //! `propose` sends them for `review` together. `decide` takes each to policy, by way of `passes` and `ask`, and
-//! `count` tells the breaker. `life` follows the allowed ones to their end, `checkpoint` records around them, and
-//! `confined` puts them in the sandbox.
+//! `count` tells the breaker. A host takes an allowed one through its `steps`, while `life` follows it,
+//! `checkpoint` records around it, and `confined` puts it in the sandbox.
 
 pub(crate) mod ask;
 mod checkpoint;
-pub(crate) mod confined;
+mod confined;
 mod count;
 mod decide;
 mod life;
@@ -14,11 +14,12 @@ pub(crate) mod passes;
 mod propose;
 mod review;
 mod slots;
+pub(crate) mod steps;
 
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
-use interlock_types::{Denial, Findings, ToolCall};
+use interlock_types::{Findings, ToolCall};
 use parking_lot::Mutex;
 use tokio_util::sync::{CancellationToken, DropGuard};
 
@@ -80,7 +81,7 @@ impl Batch {
     ) -> Self {
         let slots = calls.into_iter().map(|call| Slot::new(Arc::new(call))).collect();
         let state = Arc::new(tokio::sync::Mutex::new(State { slots, ..State::default() }));
-        let (cancel, rounds_seen) = (abort.child_token(), gate.0.confiner.traffic.rounds());
+        let (cancel, rounds_seen) = (abort.child_token(), gate.0.confiner.scheduler.rounds());
         let (withdrawn, life, checkpoint, has_recorded_early) = Default::default();
         let inner = Arc::new(Inner {
             gate,
@@ -114,30 +115,6 @@ impl Batch {
     /// Decides a call as the host now presents it. Its input may differ from what the batch was opened with.
     pub async fn decide(&self, call: ToolCall) -> Outcome {
         self.inner.decide(Arc::new(call)).await
-    }
-
-    /// Says that these allowed calls start now. If the host held one back after all, it names that one again.
-    ///
-    /// Those that were decided before a prompt or a review are checked again. On an error, none of them may run.
-    /// With [`Options::checkpoints`](crate::Options::checkpoints), what they can change is recorded first.
-    pub async fn start(&self, call_ids: &[String]) -> Result<(), Denial> {
-        self.inner.start(call_ids).await
-    }
-
-    /// Says that a call is over, whatever its decision was, and whether it ran.
-    pub fn finish(&self, call_id: &str, ran: bool) {
-        if !ran {
-            if self.inner.life.lock().finish_denied(call_id) {
-                return;
-            }
-            self.withdraw(call_id);
-        }
-        self.inner.finish(call_id, ran);
-    }
-
-    /// The ids of the allowed calls that have not finished.
-    pub fn unfinished(&self) -> Vec<String> {
-        self.inner.life.lock().unfinished()
     }
 
     /// Says that the host will not run this call after all, so that no sibling's assessment counts on it.

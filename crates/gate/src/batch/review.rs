@@ -15,9 +15,9 @@ use crate::review::guard::ClassifierGuard;
 use crate::review::requests::{Assessments, levels_sure_to_run};
 use crate::{Config, Fault};
 
-/// A claim on one call's place in a review, with the conditions under which it was made.
+/// One call's place in a review, with the conditions under which it was made.
 #[derive(Clone)]
-pub(super) struct Ticket {
+pub(super) struct PendingReview {
     pub(super) call: Arc<ToolCall>,
     pub(super) departures: Departures,
     findings: Findings,
@@ -25,11 +25,11 @@ pub(super) struct Ticket {
     settings: Arc<Settings>,
     result: Shared<BoxFuture<'static, Assessments>>,
     index: usize,
-    /// Ends the request once no ticket needs it.
+    /// Ends the request once no call needs it.
     _cancel: Arc<DropGuard>,
 }
 
-impl Ticket {
+impl PendingReview {
     pub(super) async fn review(&self) -> Review {
         let assessed = self.result.clone().await?.into_iter().nth(self.index);
         assessed.ok_or_else(|| ReviewFailure::new(FailureKind::Fault, "its reviewer left a call out"))
@@ -54,7 +54,7 @@ impl Ticket {
 }
 
 impl Inner {
-    /// Gives each of these slots a new ticket.
+    /// Gives each of these slots a new pending review.
     pub(super) async fn start_reviews(
         &self,
         state: &mut State,
@@ -63,7 +63,7 @@ impl Inner {
     ) -> Result<(), Fault> {
         // The reviewer's tools must not meet a link that a confined command is planting.
         if !self.is_judging() {
-            self.gate.0.confiner.traffic.quiet().await;
+            self.gate.0.confiner.scheduler.quiet().await;
         }
         let rules = self.gate.rules().await?;
         let (gate, for_evidence) = (self.gate.clone(), config.clone());
@@ -82,7 +82,7 @@ impl Inner {
             let cancel = Arc::new(cancel.drop_guard());
             for (index, (slot, subject)) in chunk.iter().zip(&brief.subjects).enumerate() {
                 let slot = state.slot(*slot)?;
-                slot.ticket = Some(Ticket {
+                slot.pending = Some(PendingReview {
                     call: slot.call.clone(),
                     departures: departures.clone(),
                     findings: subject.findings.clone(),

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use interlock_types::{Effect, Findings, Route, ToolCall};
 
-use super::review::Ticket;
+use super::review::PendingReview;
 use crate::Fault;
 
 #[derive(Default)]
@@ -28,12 +28,12 @@ pub(super) struct Slot {
     pub(super) rewritten: bool,
     /// The latest findings, with facts.
     pub(super) findings: Option<Findings>,
-    pub(super) ticket: Option<Ticket>,
+    pub(super) pending: Option<PendingReview>,
 }
 
 impl Slot {
     pub(super) fn new(call: Arc<ToolCall>) -> Self {
-        Self { call, presented: false, blocked: false, rewritten: false, findings: None, ticket: None }
+        Self { call, presented: false, blocked: false, rewritten: false, findings: None, pending: None }
     }
 }
 

@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::file::{MAX_BYTES, read_regular};
-use crate::state::owner_only;
+use interlock_files::owner_only;
 
 /// For each folder of copies.
 const MAX_COPIES: usize = 200;

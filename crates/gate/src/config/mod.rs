@@ -50,6 +50,7 @@ pub struct Config {
     /// The files or variables that set each key. Any other key has its default.
     pub sources: BTreeMap<&'static str, Vec<String>>,
     pub(crate) classifier: Arc<Classifier>,
+    pub(crate) context: Arc<interlock_confine::Context>,
     /// The layers that came from files.
     file_layers: Vec<(Standing, Layer)>,
     rules: Vec<permissions::Listed>,
@@ -137,7 +138,7 @@ impl ConfigFiles {
         }
         let store = state_folder(&workspace).join(crate::undo::FOLDER);
         workspace.relocated.push((store, ".local/state/interlock/checkpoints".to_owned()));
-        let temp = state_folder(&workspace).join(crate::confine::temp::FOLDER);
+        let temp = state_folder(&workspace).join(interlock_confine::TEMP_FOLDER);
         workspace.relocated.push((temp, ".local/state/interlock/temp".to_owned()));
         let files = |paths: Vec<_>, kind| {
             paths.into_iter().map(|path| ConfigFile::new(path, locations::copies(&workspace, kind))).collect()
@@ -225,14 +226,23 @@ impl ConfigFiles {
             warnings.push(format!("and {more} more warnings"));
         }
         tracing::debug!(warnings = warnings.len(), "configuration loaded");
+        let classifier = Arc::new(Classifier::new(self.workspace.clone(), &merged.settings));
+        let settings = Arc::new(merged.settings);
+        let context = Arc::new(interlock_confine::Context {
+            classifier: classifier.clone(),
+            settings: settings.clone(),
+            store: crate::undo::store(&self.workspace),
+            state_folder: state_folder(&self.workspace).into(),
+        });
         Config {
             sources: merged.sources.iter().map(|(key, layers)| (*key, layers.iter().map(name).collect())).collect(),
             has_broken_file: self.saved.damage.is_some() || global.iter().chain(&project).any(|file| file.is_broken),
             has_skipped_file: saved.is_none() || global.iter().chain(&project).any(|file| file.is_skipped()),
             global_file: global.map(|file| file.path.clone()),
             project_files: project.iter().map(|file| file.path.clone()).collect(),
-            classifier: Arc::new(Classifier::new(self.workspace.clone(), &merged.settings)),
-            settings: Arc::new(merged.settings),
+            classifier,
+            settings,
+            context,
             warnings,
             file_layers,
             rules: stack.rules,

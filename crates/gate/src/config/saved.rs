@@ -14,7 +14,8 @@ use serde_json::{Value, json};
 use super::file::{Content, MAX_BYTES};
 use super::last_good::LastGood;
 use super::locations;
-use crate::state::{guarded, owner_only};
+use crate::state::guarded;
+use interlock_files::owner_only;
 
 const VERSION: u64 = 1;
 /// Each writer in the queue waits for the disk.

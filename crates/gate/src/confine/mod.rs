@@ -1,89 +1,62 @@
-//! Runs ordinary commands in the sandbox, and judges them by their effects.
-//!
-//! The host runs a `wrapper` in the command's place, which calls back over a `socket`. `launch` waits for its turn in
-//! the `traffic`, sets a `watch` on the project and hands over the `terms`. Afterwards `judge` has sensitive changes
-//! reviewed, and `note` tells the agent of that and of any `obstacles`.
+//! The gate's side of confinement: what the sandbox can do here, and the `authority` that confined commands ask.
 
-mod judge;
-pub(crate) mod launch;
-mod note;
-mod obstacles;
-mod socket;
-pub(crate) mod temp;
-pub(crate) mod terms;
-pub(crate) mod traffic;
-mod turn;
-mod watch;
-mod wrapper;
+pub(crate) mod authority;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-use interlock_sandbox::Sandbox;
+pub use interlock_confine::{GUIDELINES, Wrapper, run_helper};
+use interlock_confine::{Temp, put_back_unjudged, try_sandbox};
 use interlock_types::{Findings, ToolCall};
-use tokio::sync::OnceCell;
 
-pub use self::judge::CHANGE_TOOL;
-use self::launch::Launcher;
-pub use self::note::GUIDELINES;
-use self::temp::Temp;
-use self::traffic::Traffic;
-pub use self::wrapper::run_helper;
-pub(crate) use self::wrapper::without_writes;
-pub use crate::batch::confined::Wrapper;
-use crate::host::fault::off_runtime;
+pub use self::authority::CHANGE_TOOL;
 use crate::host::notice::Notify;
-use crate::{Config, Gate, Situation};
+use crate::{Config, Fault, Gate, Notice, Situation};
 
-pub(crate) struct Confiner {
-    /// Absent unless the host has opted in.
-    pub(crate) program: Option<PathBuf>,
-    probed: OnceCell<Result<Sandbox, String>>,
-    pub(crate) temp: Temp,
-    pub(crate) traffic: Traffic,
-    pub(crate) turns: turn::Turns,
-    pub(crate) launcher: Launcher,
-    notify: Notify,
+/// Why no command is confined.
+#[derive(Debug, Clone, thiserror::Error)]
+pub enum Unavailable {
+    /// The settings rule it out.
+    #[error("{0}")]
+    RuledOut(String),
+    /// The machine, the host or the folder does.
+    #[error(transparent)]
+    Here(#[from] interlock_confine::Error),
+    /// The gate failed.
+    #[error(transparent)]
+    Fault(#[from] Fault),
 }
 
-impl Confiner {
-    pub(crate) fn new(program: Option<PathBuf>, session: Option<&str>, notify: Notify) -> Self {
-        let (probed, traffic, turns, launcher) = Default::default();
-        Self { program, probed, temp: Temp::new(session), traffic, turns, launcher, notify }
-    }
-
-    /// The sandbox is tried for real once. A call that comes before the answer waits for it.
-    pub(crate) async fn sandbox(&self, config: &Arc<Config>) -> Result<Sandbox, String> {
-        let (program, config) = (self.program.clone().ok_or("this host does not confine commands")?, config.clone());
-        let probing = || async {
-            off_runtime("trying the sandbox", move || probe(&config, &program)).await.map_err(|fault| fault.0)?
-        };
-        self.probed.get_or_init(probing).await.clone()
-    }
+fn check_settings(config: &Config) -> Result<(), Unavailable> {
+    interlock_policy::sandbox_ruled_out(&config.settings).map_or(Ok(()), |why| Err(Unavailable::RuledOut(why.into())))
 }
 
-fn probe(config: &Config, program: &Path) -> Result<Sandbox, String> {
-    crate::undo::history(config)?;
-    // Whatever a confined command may write could hold a bubblewrap of its making.
-    let mut untrusted = config.classifier.other_roots();
-    untrusted.extend(config.classifier.project().map(Path::to_owned));
-    untrusted.extend(config.settings.sandbox_write.iter().map(|path| config.workspace().absolute(path).into()));
-    Sandbox::probe(config.workspace().variable("PATH").unwrap_or_default(), &untrusted, wrapper::inner_stage(program))
+pub(crate) fn relay(notify: &Notify) -> interlock_confine::Notify {
+    let notify = notify.clone();
+    Arc::new(move |notice| match notice {
+        interlock_confine::Notice::Warning(text) => notify(Notice::Warning(text)),
+        interlock_confine::Notice::PutBack(text) => notify(Notice::PutBack(text)),
+    })
 }
 
 impl Gate {
-    /// What confines commands, or why nothing does.
-    pub async fn sandbox_status(&self, situation: &Situation) -> Result<String, String> {
-        let config = self.load_config(situation).await.map_err(|fault| fault.0)?;
-        interlock_policy::sandbox_ruled_out(&config.settings).map_or(Ok(()), Err)?;
-        Ok(self.0.confiner.sandbox(&config).await?.describe())
+    /// What confines commands.
+    pub async fn sandbox_status(&self, situation: &Situation) -> Result<String, Unavailable> {
+        let config = self.load_config(situation).await?;
+        check_settings(&config)?;
+        Ok(self.0.confiner.status(&config.context).await?)
+    }
+
+    /// Puts back the sensitive changes of confined commands that nobody lived to judge, and gives the words for the agent.
+    pub async fn put_back_unjudged(&self, situation: &Situation) -> Option<String> {
+        put_back_unjudged(&self.0.confiner, &self.load_config(situation).await.ok()?.context).await
     }
 }
 
 /// Tells, with no gate, what one in Pi would do on this machine. All of it may block.
 pub struct Forecast<'a> {
     config: &'a Config,
-    status: std::cell::OnceCell<Result<String, String>>,
+    status: std::cell::OnceCell<Result<String, Unavailable>>,
     program: PathBuf,
 }
 
@@ -93,11 +66,11 @@ impl<'a> Forecast<'a> {
         Self { config, status: Default::default(), program }
     }
 
-    /// What confines commands, or why nothing does.
-    pub fn status(&self) -> &Result<String, String> {
+    /// What confines commands.
+    pub fn status(&self) -> &Result<String, Unavailable> {
         self.status.get_or_init(|| {
-            interlock_policy::sandbox_ruled_out(&self.config.settings).map_or(Ok(()), Err)?;
-            Ok(probe(self.config, &self.program)?.describe())
+            check_settings(self.config)?;
+            Ok(try_sandbox(&self.config.context, &self.program)?)
         })
     }
 
@@ -106,7 +79,7 @@ impl<'a> Forecast<'a> {
         let fits = |findings: &Findings| interlock_policy::may_confine(findings, &self.config.settings);
         fits(findings)
             && self.status().is_ok()
-            && Temp::new(None).owns(self.config, call)
+            && Temp::new(None).owns(&self.config.context, call)
             && fits(&self.config.investigate(call))
     }
 }

@@ -2,9 +2,10 @@
 
 pub(crate) mod audit;
 pub(crate) mod guarded;
-pub(crate) mod owner_only;
 pub(crate) mod rotating;
 pub mod stored_breaker;
+
+use interlock_files::owner_only;
 
 /// Whether nothing has been marked with this name in the state folder yet, and marks it. This blocks.
 pub fn is_first_time(state_folder: &camino::Utf8Path, name: &str) -> bool {

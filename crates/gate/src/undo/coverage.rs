@@ -3,10 +3,9 @@
 use std::path::Path;
 
 use interlock_checkpoint::Why;
-use interlock_types::text::shorten;
+use interlock_types::text::{listed, shorten};
 use interlock_types::{Findings, ToolCall};
 
-use super::text::{listed, show};
 use crate::Config;
 
 /// Each look may take 20 ms.
@@ -24,7 +23,7 @@ impl Config {
         let (mut gaps, mut looks) = (Vec::new(), 0);
         for target in targets.into_iter().filter(|target| !target.starts_with("/dev")) {
             let Some((root, paths)) = roots.iter().filter(|(root, _)| target.starts_with(root)).max() else {
-                gaps.push(format!("{} (outside the project)", show(self, target)));
+                gaps.push(format!("{} (outside the project)", self.context.show(target)));
                 continue;
             };
             looks += usize::from(target.is_dir());
@@ -36,7 +35,7 @@ impl Config {
             let is_named = paths.iter().flatten().any(|path| root.join(path) == target);
             let left_out = store.uncovered(root, target).into_iter();
             let left_out = left_out.filter(|gap| !is_named || !matches!(gap.why, Why::Regenerable));
-            gaps.extend(left_out.map(|gap| format!("{} ({})", show(self, &root.join(&gap.path)), gap.why)));
+            gaps.extend(left_out.map(|gap| format!("{} ({})", self.context.show(&root.join(&gap.path)), gap.why)));
         }
         gaps.dedup();
         let fact = format!("undo does not cover {}", listed(&gaps, 5));

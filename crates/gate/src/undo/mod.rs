@@ -16,10 +16,8 @@ use crate::{Config, state_folder};
 pub(crate) const FOLDER: &str = "checkpoints";
 
 /// The project's history, or why it has none.
-pub fn history(config: &Config) -> Result<History, String> {
-    config
-        .history()
-        .ok_or_else(|| "there is no project here, and home and the folders above it are never recorded".to_owned())
+pub fn history(config: &Config) -> Result<History, interlock_confine::Error> {
+    config.history().ok_or(interlock_confine::Error::NoProject)
 }
 
 /// Why there is nothing to undo.
@@ -46,8 +44,8 @@ pub(crate) fn store(workspace: &Workspace) -> Store {
 }
 
 impl Config {
-    pub(crate) fn store(&self) -> Store {
-        store(self.workspace())
+    pub(crate) fn store(&self) -> &Store {
+        &self.context.store
     }
 
     pub(crate) fn history(&self) -> Option<History> {

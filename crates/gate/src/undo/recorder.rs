@@ -3,9 +3,10 @@
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use interlock_checkpoint::{Extent, History, Id, Record};
+use interlock_confine::Snapshot;
 use interlock_types::text::one_line;
 use parking_lot::Mutex;
 use tokio::sync::watch;
@@ -14,8 +15,6 @@ use super::text;
 use crate::host::notice::Notify;
 use crate::{Config, Notice, state_folder};
 
-/// A confined command needs a record to be decided, to start and to be watched. One serves all three.
-const REUSED_FOR: Duration = Duration::from_millis(100);
 const QUIET_FOR: Duration = Duration::from_secs(60 * 60);
 
 pub(crate) struct Recorder {
@@ -26,8 +25,6 @@ pub(crate) struct Recorder {
     pub(crate) covered: Mutex<Vec<PathBuf>>,
     /// The mark of the latest such batch, which the calls nested in it share.
     pub(crate) covering_mark: Mutex<Option<String>>,
-    /// How often something may have changed, and the records made since.
-    recent: Mutex<(u64, Vec<(Record, Instant)>)>,
     is_failing: AtomicBool,
     notify: Notify,
 }
@@ -43,8 +40,8 @@ impl Drop for Saving {
 
 impl Recorder {
     pub(crate) fn new(host_reports_calls: bool, notify: Notify) -> Self {
-        let (unsaved, covered, covering_mark, recent, is_failing) = Default::default();
-        Self { host_reports_calls, unsaved, covered, covering_mark, recent, is_failing, notify }
+        let (unsaved, covered, covering_mark, is_failing) = Default::default();
+        Self { host_reports_calls, unsaved, covered, covering_mark, is_failing, notify }
     }
 
     pub(crate) fn is_wanted(&self) -> bool {
@@ -60,28 +57,14 @@ impl Recorder {
     }
 
     /// This blocks.
-    pub(crate) fn record(&self, config: &Config, root: &Path, extent: &Extent) -> io::Result<Record> {
-        let changes = {
-            let (changes, recent) = &mut *self.recent.lock();
-            recent.retain(|(_, made)| made.elapsed() < REUSED_FOR);
-            if let Some((record, _)) =
-                recent.iter().find(|(record, _)| record.root() == root && record.extent() == extent)
-            {
-                return Ok(record.clone());
-            }
-            *changes
-        };
-        let record = config.store().record(root, extent).inspect_err(|error| self.warn(error))?;
-        let recent = &mut *self.recent.lock();
-        let is_current = recent.0 == changes;
-        recent.1.extend(is_current.then(|| (record.clone(), Instant::now())));
-        Ok(record)
-    }
-
-    /// For whenever a call has run, or the person has had time to edit.
-    pub(crate) fn forget_recent(&self) {
-        let recent = &mut *self.recent.lock();
-        *recent = (recent.0 + 1, Vec::new());
+    pub(crate) fn record(
+        &self,
+        snapshot: &mut Snapshot,
+        config: &Config,
+        root: &Path,
+        extent: &Extent,
+    ) -> io::Result<Record> {
+        snapshot.record(config.store(), root, extent).inspect_err(|error| self.warn(error))
     }
 
     pub(crate) fn start_saving(&self) -> Saving {

@@ -1,30 +1,11 @@
 //! Checkpoints as a person or an agent reads them. Every name is spelled out, so none can pass for a line of ours.
 
-use std::path::Path;
-
 use interlock_checkpoint::{Batch, Change, Id, Kind, Plan, Subject};
-use interlock_types::text::{one_line, shorten, visible};
+use interlock_types::text::{listed, one_line, shorten, visible};
 
 use crate::Config;
 
 const ASSUMED_END: &str = "Warning: this batch's end was not recorded, so it may hold changes of your own.";
-
-pub(crate) fn show(config: &Config, path: &Path) -> String {
-    let home = config.workspace().home.as_std_path();
-    let shown =
-        match (config.classifier.project().and_then(|root| path.strip_prefix(root).ok()), path.strip_prefix(home)) {
-            (Some(rest), _) if rest.as_os_str().is_empty() => ".".to_owned(),
-            (Some(rest), _) => rest.display().to_string(),
-            (None, Ok(rest)) => format!("~/{}", rest.display()),
-            _ => path.display().to_string(),
-        };
-    visible(&shown).into_owned()
-}
-
-pub(crate) fn listed(names: &[String], most: usize) -> String {
-    let first = names.iter().take(most).map(String::as_str).collect::<Vec<_>>().join(", ");
-    if names.len() > most { format!("{first} and {} more", names.len() - most) } else { first }
-}
 
 /// The line about what a batch destroyed, if it did.
 pub(super) fn loss(id: Id, saved: &[String], unsaved: &[String]) -> Option<String> {
@@ -40,7 +21,7 @@ pub(super) fn loss(id: Id, saved: &[String], unsaved: &[String]) -> Option<Strin
 
 pub(crate) fn name(config: &Config, subject: &Subject) -> String {
     match subject {
-        Subject::Path(path) => show(config, path),
+        Subject::Path(path) => config.context.show(path),
         Subject::Ref(name) => visible(name).into_owned(),
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use interlock_gate::{Asking, Batch, Record, Situation};
+use interlock_gate::{Allowed, Asking, Batch, Record, Situation};
 use interlock_types::{Action, Basis, Decision, Effect, Entry, Origin, ToolCall};
 use serde_json::json;
 
@@ -78,6 +78,7 @@ async fn present(
     held: &Held,
 ) -> Vec<ToolCall> {
     let (mut denied, mut not_run, mut allowed) = (Vec::new(), Vec::new(), Vec::new());
+    let mut repeated = Vec::new();
     for mut call in calls {
         let (fate, pause) = {
             let mut ledger = world.ledger();
@@ -96,8 +97,8 @@ async fn present(
         for _ in 0..if fate == 2 { 2 } else { 1 } {
             world.ledger().presented.push(Record::subject_of(&call));
             let was_cancelled = cancelled.get();
-            let outcome = tokio::time::timeout(HUNG, batch.decide(call.clone())).await;
-            let outcome = outcome.unwrap_or_else(|_| panic!("seed {}: {call:?} got no decision", world.seed));
+            let outcome = tokio::time::timeout(HUNG, batch.decide_to_run(call.clone())).await;
+            let (outcome, step) = outcome.unwrap_or_else(|_| panic!("seed {}: {call:?} got no decision", world.seed));
             let checked = oracle::check(&mut world.ledger(), &call, &outcome, was_cancelled, &not_run);
             checked.unwrap_or_else(|fault| panic!("seed {}: {fault}: {outcome:?}", world.seed));
             if outcome.decision.action() == Action::Deny {
@@ -108,23 +109,23 @@ async fn present(
                 let path = call.input["path"].as_str().filter(|_| is_scoped).map(str::to_owned);
                 // Only its own batch's prompts hold a call back.
                 held.lock().unwrap().extend(path);
-                allowed.push(call.id.clone());
+                allowed.extend(step);
+            } else {
+                repeated.extend(step);
             }
         }
     }
-    start_and_finish(world, batch, &allowed, held).await;
+    start_and_finish(world, allowed, held).await;
     denied
 }
 
-async fn start_and_finish(world: &World, batch: &Batch, allowed: &[String], held: &Held) {
-    let started = tokio::time::timeout(HUNG, batch.start(allowed)).await.expect("starting hung");
+async fn start_and_finish(world: &World, allowed: Vec<Allowed>, held: &Held) {
+    let start = futures_util::future::try_join_all(allowed.into_iter().map(Allowed::start));
+    let started = tokio::time::timeout(HUNG, start).await.expect("starting hung");
     let was_relinked = held.lock().unwrap().iter().any(|path| world.ledger().relinked.contains(path));
     assert!(started.is_err() || !was_relinked, "seed {}: a relinked write started", world.seed);
     world.ledger().starts.push(if was_relinked { "Stopped" } else { "Started" });
-    allowed.iter().for_each(|id| batch.finish(id, started.is_ok()));
-    assert!(
-        allowed.is_empty() || batch.start(allowed).await.is_err(),
-        "seed {}: a grant outlived its call",
-        world.seed
-    );
+    for started in started.into_iter().flatten() {
+        started.wrap().await.unwrap().0.finish(true);
+    }
 }

@@ -1,6 +1,7 @@
 //! Groups Pi's calls into batches, and follows each to its end.
 
 mod nested;
+mod table;
 mod verdict;
 mod wrapped;
 
@@ -8,12 +9,13 @@ use std::collections::HashMap;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 
-use interlock_gate::{Batch, Outcome};
-use interlock_types::{Basis, Decision, Fate, ToolCall};
+use interlock_gate::{Allowed, Batch, Outcome, Started};
+use interlock_types::{Basis, Decision, Denial, Fate, ToolCall};
 use parking_lot::Mutex;
 use serde_json::json;
 use tokio::sync::Semaphore;
 
+use self::table::{Stage, Table};
 use self::verdict::Verdict;
 pub(crate) use self::verdict::refusal;
 use crate::pi::tools::LiveCall;
@@ -34,8 +36,7 @@ struct Batches {
     /// Nested calls that wait for others to share a review with, by their parent.
     arriving: HashMap<String, Vec<(ToolCall, Verdict)>>,
     nested: Vec<Weak<Batch>>,
-    /// The batch of each nested call that is running.
-    running: HashMap<String, Arc<Batch>>,
+    table: Table,
 }
 
 impl Calls {
@@ -67,6 +68,7 @@ impl Calls {
         let LiveCall { call, path } = session.tools.describe_live(call, state);
         let verdict = Verdict::new(session.link.clone(), id, path, in_flight);
         let situation = session.situation(state);
+        self.batches.lock().table.present(id, call.id.clone());
         if let Some(parent) = parent {
             return self.present_nested(parent, call, verdict, situation);
         }
@@ -77,71 +79,64 @@ impl Calls {
 
     /// This may be the last call that Pi presents, so it and the siblings before it may all start next.
     async fn decide_with_siblings(&self, batch: &Batch, call: ToolCall, verdict: Verdict) {
-        let mut outcome = self.decide(batch, call).await;
-        // Pi holds allowed calls back until it has presented every sibling.
-        let starting = batch.unfinished();
-        let has_siblings = starting.len() > usize::from(matches!(outcome.decision, Decision::Allow(_)));
-        if let Err(denial) = batch.start(&starting).await {
-            // An allow can't be taken back from Pi. Only ending the run keeps the siblings from starting.
-            if has_siblings {
-                let why = denial.message.lines().next().unwrap_or_default();
-                self.session.screen.notify(Level::Warning, &format!("{why} The run was stopped."));
-            }
-            (outcome.decision, outcome.abort_run) = (Decision::Deny(denial), outcome.abort_run || has_siblings);
+        let (mut outcome, allowed) = self.decide(batch, call).await;
+        let has_siblings = batch.unfinished() > usize::from(allowed.is_some());
+        let started = batch.start_with_held(allowed).await;
+        // An allow can't be taken back from Pi. Only ending the run keeps the siblings from starting.
+        if let (Err(denial), true) = (&started, has_siblings) {
+            let why = denial.message.lines().next().unwrap_or_default();
+            self.session.screen.notify(Level::Warning, &format!("{why} The run was stopped."));
+            outcome.abort_run = true;
         }
-        self.answer(batch, verdict, outcome).await;
+        self.answer(verdict, outcome, started).await;
     }
 
-    async fn decide(&self, batch: &Batch, call: ToolCall) -> Outcome {
-        let outcome = batch.decide(call).await;
+    async fn decide(&self, batch: &Batch, call: ToolCall) -> (Outcome, Option<Allowed>) {
+        let (outcome, allowed) = batch.decide_to_run(call).await;
         self.session.remember();
         self.session.screen.show_outcome(&outcome);
-        outcome
+        (outcome, allowed)
     }
 
-    async fn answer(&self, batch: &Batch, verdict: Verdict, mut outcome: Outcome) {
-        let (id, path) = (verdict.id, verdict.path.clone());
-        let wrapper = batch.wrapper(&outcome).await.unwrap_or_else(|denial| {
-            outcome.decision = Decision::Deny(denial);
-            None
-        });
-        let wrap = |wrapper| wrapped::wrapped(wrapper, outcome.call.shell_command().ok_or("it is no shell command")?);
-        let command = match wrapper.as_ref().map(wrap).transpose() {
-            Ok(command) => command,
-            Err(why) => return verdict.send(refusal(id, &why)),
+    async fn answer(&self, verdict: Verdict, outcome: Outcome, started: Result<Option<Started>, Denial>) {
+        let (answer, stage) = match (started, &outcome.decision) {
+            (Ok(Some(started)), Decision::Allow(grant)) => match started.wrap().await {
+                Ok((running, wrapper)) => match wrapper.map(|it| wrapped::wrapped(&it, &outcome.call)).transpose() {
+                    Ok(command) => {
+                        let (id, path, judged) = (verdict.id, verdict.path.clone(), running.is_judged());
+                        let lock = grant.basis != Basis::Scope;
+                        (FromGate::Allow { id, lock, command, path, judged }, Stage::Running(running))
+                    }
+                    Err(why) => {
+                        running.finish(false);
+                        (refusal(verdict.id, why), Stage::Denied)
+                    }
+                },
+                Err(denial) => (self.block(verdict.id, &outcome, &denial), Stage::Denied),
+            },
+            (Err(denial), _) => (self.block(verdict.id, &outcome, &denial), Stage::Denied),
+            (_, Decision::Deny(denial)) => (self.block(verdict.id, &outcome, denial), Stage::Denied),
+            _ => (refusal(verdict.id, "it needs approval, and nobody was asked"), Stage::Denied),
         };
-        let judged = wrapper.is_some_and(|wrapper| wrapper.is_judged);
-        verdict.send(match outcome.decision {
-            Decision::Allow(grant) => FromGate::Allow { id, lock: grant.basis != Basis::Scope, command, path, judged },
-            Decision::Deny(denial) => {
-                if outcome.abort_run && !self.session.start.has_ui {
-                    self.session.link.send(FromGate::Fail);
-                }
-                let data = json!({ "call": outcome.call.id, "fate": Fate::from(denial.cause) });
-                self.session.link.send(FromGate::Keep { kind: OUTCOME_ENTRY.to_owned(), data });
-                FromGate::Block {
-                    id,
-                    reason: denial.message,
-                    abort: self.session.wants_stop.swap(false, Ordering::SeqCst) || outcome.abort_run,
-                }
-            }
-            Decision::Ask(_) => refusal(id, "it needs approval, and nobody was asked"),
-        });
+        self.batches.lock().table.answer(verdict.id, stage);
+        verdict.send(answer);
+    }
+
+    fn block(&self, id: u32, outcome: &Outcome, denial: &Denial) -> FromGate {
+        let session = &self.session;
+        if outcome.abort_run && !session.start.has_ui {
+            session.link.send(FromGate::Fail);
+        }
+        let data = json!({ "call": outcome.call.id, "fate": Fate::from(denial.cause) });
+        session.link.send(FromGate::Keep { kind: OUTCOME_ENTRY.to_owned(), data });
+        let abort = session.wants_stop.swap(false, Ordering::SeqCst) || outcome.abort_run;
+        FromGate::Block { id, reason: denial.message.clone(), abort }
     }
 
     /// Pi holds the result back until the answer comes, so the agent never goes on ahead of the judging.
-    pub(crate) fn conclude(&self, id: u32, call_id: String, output: String, saved: Option<String>) {
-        let (session, batch) = {
-            let batches = self.batches.lock();
-            (self.session.clone(), batches.running.get(&call_id).or(batches.current.as_ref()).cloned())
-        };
-        let concluding = tokio::spawn(async move {
-            let batch = batch?;
-            if let Some(saved) = saved {
-                batch.adopt_temp_file(saved.into()).await;
-            }
-            batch.conclude(&call_id, output).await
-        });
+    pub(crate) fn conclude(&self, id: u32, call_id: &str, output: String, saved: Option<String>) {
+        let (session, running) = (self.session.clone(), self.batches.lock().table.take_to_conclude(call_id));
+        let concluding = tokio::spawn(async move { running?.conclude(output, saved.map(Into::into)).await });
         tokio::spawn(async move {
             let text = concluding.await.ok().flatten();
             session.link.send(FromGate::Note { id, text, abort: session.wants_stop.swap(false, Ordering::SeqCst) });
@@ -150,13 +145,18 @@ impl Calls {
 
     pub(crate) fn finish(&self, call_id: &str, ran: bool) {
         let batches = &mut *self.batches.lock();
-        if let Some(batch) = batches.running.remove(call_id).or(batches.current.clone()) {
-            batch.finish(call_id, ran);
+        // Another extension blocked it before it was presented.
+        if let (false, false, Some(batch)) = (batches.table.finish(call_id, ran), ran, &batches.current) {
+            batch.withdraw(call_id);
         }
     }
 
     pub(crate) async fn close(&self) {
-        let current = self.batches.lock().current.take();
+        let current = {
+            let batches = &mut *self.batches.lock();
+            batches.table.clear();
+            batches.current.take()
+        };
         if let Some(batch) = current {
             batch.close().await;
             self.session.remember();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use interlock_gate::Situation;
-use interlock_types::{Decision, ToolCall};
+use interlock_types::ToolCall;
 
 use super::Calls;
 use super::verdict::Verdict;
@@ -48,15 +48,12 @@ impl Calls {
             nested.push(Arc::downgrade(&batch));
         }
         for (call, verdict) in group {
-            let id = call.id.clone();
-            let mut outcome = self.decide(&batch, call).await;
-            if matches!(outcome.decision, Decision::Allow(_)) {
-                self.batches.lock().running.insert(id.clone(), batch.clone());
-                if let Err(denial) = batch.start(&[id]).await {
-                    outcome.decision = Decision::Deny(denial);
-                }
-            }
-            self.answer(&batch, verdict, outcome).await;
+            let (outcome, allowed) = self.decide(&batch, call).await;
+            let started = match allowed {
+                Some(allowed) => allowed.start().await.map(Some),
+                None => Ok(None),
+            };
+            self.answer(verdict, outcome, started).await;
         }
         batch.close().await;
         self.session.remember();

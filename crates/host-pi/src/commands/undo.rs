@@ -50,7 +50,7 @@ impl Session {
         self.link.ask::<()>(Request::WaitForIdle).await?;
         self.gate.checkpoints_saved().await;
 
-        let undo = Undo { session: self, history: undo::history(&config)?, config };
+        let undo = Undo { session: self, history: undo::history(&config).map_err(|error| error.to_string())?, config };
         let count = if named.is_some() { usize::MAX } else { LISTED };
         let batches = undo.read(move |_, history| history.batches(count)).await?;
         let Some(latest) = batches.first() else { return Ok(undo::nothing_recorded(&undo.config).to_owned()) };

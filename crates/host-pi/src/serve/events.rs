@@ -39,7 +39,7 @@ impl Events {
             }
             ToGate::Message { calls, state } => self.calls.open(calls, &state).await,
             ToGate::ToolCall { id, call, parent, state } => self.calls.present(id, call, parent, &state),
-            ToGate::Result { id, call, output, saved } => self.calls.conclude(id, call, output, saved),
+            ToGate::Result { id, call, output, saved } => self.calls.conclude(id, &call, output, saved),
             ToGate::RunStarting { id, state } => {
                 let session = session.clone();
                 tokio::spawn(async move {

@@ -112,10 +112,12 @@ impl Session {
         let config = self.config(state).await?;
         let calls = ["true", "git status"].map(|command| {
             let (input, source) = (serde_json::json!({ "command": command }), state.shell_source.clone());
-            self.tools.describe_live(
-                Call { id: String::new(), tool: "bash".to_owned(), input, source, read_only: false },
-                state,
-            )
+            self.tools
+                .describe_live(
+                    Call { id: String::new(), tool: "bash".to_owned(), input, source, read_only: false },
+                    state,
+                )
+                .call
         });
         let why_not = move |call| {
             let findings = config.classify(&call, &[]);
@@ -126,7 +128,7 @@ impl Session {
 
     /// What confines this session's commands, or why nothing does.
     pub(crate) async fn sandbox(self: &Arc<Self>, state: &State) -> Result<String, String> {
-        let description = self.gate.sandbox_status(&self.situation(state)).await?;
+        let description = self.gate.sandbox_status(&self.situation(state)).await.map_err(|why| why.to_string())?;
         match self.proof_obstacles(state).await? {
             [Some(why), _] => Err(format!("proofs are off: {why}")),
             _ => Ok(description),

@@ -1,0 +1,92 @@
+//! Finds the guarded paths that confined commands changed, and puts back those that are refused. All of it may block.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use interlock_checkpoint::{Concern, Effects, Guarded, PutBack, Record, Rules};
+use interlock_classifier::Classifier;
+use interlock_types::text::one_line;
+
+use super::links::Link;
+use crate::Context;
+
+/// As of the start, since the command may change a config file or a link.
+struct Catalogues {
+    classifier: Arc<Classifier>,
+    links: Vec<Link>,
+}
+
+impl Catalogues {
+    fn new<'a>(context: &Context, roots: impl IntoIterator<Item = &'a Path>) -> Self {
+        let links = roots.into_iter().flat_map(|root| Link::all_in(&context.classifier, root)).collect();
+        Self { classifier: context.classifier.clone(), links }
+    }
+
+    fn linked_name(&self, real: &Path, is_folder: bool) -> Option<PathBuf> {
+        self.links.iter().find_map(|link| link.sensitive_name(&self.classifier, real, is_folder))
+    }
+}
+
+impl Rules for Catalogues {
+    fn concern(
+        &self,
+        root: &Path,
+        path: &Path,
+        is_folder: bool,
+        contents: &dyn Fn() -> [Option<Vec<u8>>; 2],
+    ) -> Option<Concern> {
+        let real = root.join(path);
+        if self.classifier.is_private_change(&real, is_folder, contents) {
+            return Some(Concern::Private);
+        }
+        (self.classifier.is_sensitive_by_name(root, path, is_folder) || self.linked_name(&real, is_folder).is_some())
+            .then_some(Concern::Sensitive)
+    }
+
+    fn is_watched(&self, root: &Path, folder: &Path, inner: &Path) -> bool {
+        self.classifier.is_guarded_among_dependencies(root, folder, inner)
+    }
+}
+
+/// On disk from `begin` until `close`, so that a crash or a drop leaves it to [`recover`].
+pub(crate) struct Watch {
+    inner: interlock_checkpoint::Watch,
+    rules: Catalogues,
+}
+
+impl Watch {
+    /// `before` holds whole records.
+    pub(crate) fn begin(context: &Context, before: Vec<Record>, commands: Vec<String>) -> io::Result<Self> {
+        let history = context.store.history(context.project().map_err(io::Error::other)?);
+        let rules = Catalogues::new(context, before.iter().map(Record::root));
+        Ok(Self { inner: history.watch(before, commands, &rules)?, rules })
+    }
+
+    /// For when the commands are gone. If this fails, `close` puts back all that is guarded.
+    pub(crate) fn effects(&self) -> io::Result<Effects> {
+        let mut effects = self.inner.effects(&self.rules)?;
+        for Guarded { path, diff, .. } in &mut effects.guarded {
+            let name = self.rules.linked_name(path, path.is_dir());
+            let note = name.map(|name| format!("through a link, this is also {}\n", one_line(&name.to_string_lossy())));
+            *diff = diff.as_deref().map(|diff| note.unwrap_or_default() + diff);
+        }
+        Ok(effects)
+    }
+
+    /// Puts back these of the guarded paths and the unjudgeable ones, and ends the watch.
+    pub(crate) fn close(self, refused: &[PathBuf]) -> io::Result<PutBack> {
+        self.inner.close(refused, &self.rules)
+    }
+}
+
+/// Ends the project's abandoned watches, and puts back all that they guard.
+pub(crate) fn recover(context: &Context) -> io::Result<Vec<PutBack>> {
+    let (store, mut done) = (&context.store, Vec::new());
+    let rules = Catalogues::new(context, context.classifier.project());
+    // A `.git` that the command planted may have made a subfolder the project.
+    for folder in context.classifier.project().into_iter().flat_map(Path::ancestors) {
+        done.extend(store.history(folder).recover(&rules)?);
+    }
+    Ok(done)
+}

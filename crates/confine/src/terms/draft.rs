@@ -1,0 +1,240 @@
+//! Terms in the making, with the checks that every path passes on its way in.
+
+use std::io;
+use std::path::{Component, Path, PathBuf};
+
+use interlock_classifier::Classifier;
+use interlock_sandbox::{StandIn, Terms};
+use interlock_types::Workspace;
+
+use super::lease::Lease;
+use super::{Site, TEMP};
+
+const MAX_LINKS: usize = 40;
+const MAX_SETTINGS_BYTES: u64 = 1 << 20;
+/// Folders of everything, which no variable or link brings in whole. A relative one is under home.
+const TOO_WIDE: &str = ".local .local/share .local/state .config .cache Desktop Documents Downloads \
+    /tmp /var /var/tmp /var/lib /run /srv /mnt /media /home /opt /root";
+
+pub(super) struct Draft<'a> {
+    pub(super) site: &'a Site<'a>,
+    pub(super) classifier: &'a Classifier,
+    pub(super) workspace: &'a Workspace,
+    pub(super) lease: &'a Lease,
+    /// With links resolved.
+    pub(super) home: PathBuf,
+    pub(super) terms: Terms,
+    /// Paths with links in them, each with where it leads. Those that lead to something shown are listed too.
+    aliases: Vec<(PathBuf, PathBuf)>,
+}
+
+/// Where a path leads, and the links on the way.
+pub(super) struct Way {
+    pub(super) real: PathBuf,
+    pub(super) links: Vec<PathBuf>,
+    /// The whole path as it read at each link.
+    readings: Vec<PathBuf>,
+}
+
+impl Way {
+    pub(super) fn steps(self) -> impl Iterator<Item = PathBuf> {
+        self.links.into_iter().chain([self.real])
+    }
+
+    /// `None` if nothing is there.
+    pub(super) fn to(path: &Path) -> Option<Self> {
+        path.is_absolute().then(|| path.metadata().ok())??;
+        let (mut way, mut rest) =
+            (Self { real: PathBuf::new(), links: Vec::new(), readings: Vec::new() }, path.to_owned());
+        loop {
+            let mut parts = rest.components();
+            match parts.next() {
+                None => return Some(way),
+                Some(Component::ParentDir) => drop(way.real.pop()),
+                Some(Component::CurDir) => {}
+                Some(part) => way.real.push(part),
+            }
+            rest = match way.real.read_link() {
+                Ok(_) if way.links.len() == MAX_LINKS => return None,
+                Ok(target) => {
+                    way.links.push(way.real.clone());
+                    way.readings.push(way.real.components().chain(parts.clone()).collect());
+                    way.real.pop();
+                    target.join(parts.as_path())
+                }
+                Err(_) => parts.as_path().to_owned(),
+            };
+        }
+    }
+}
+
+impl<'a> Draft<'a> {
+    pub(super) fn new(site: &'a Site<'a>, lease: &'a Lease) -> Self {
+        let workspace = site.context.workspace();
+        let home = workspace.home.canonicalize().unwrap_or_else(|_| workspace.home.clone().into());
+        let mut terms = Terms::default();
+        terms.writable.extend(site.records.iter().map(|record| record.root().to_owned()));
+        terms.scratch.extend(home.parent().map(|_| home.clone()));
+        let mut draft =
+            Self { site, classifier: &site.context.classifier, workspace, lease, home, terms, aliases: Vec::new() };
+        draft.stand_in(TEMP.into(), site.temp.to_owned(), true);
+        for path in [&workspace.home, &workspace.cwd] {
+            Way::to(path.as_std_path()).into_iter().for_each(|way| draft.keep_links(&way));
+        }
+        draft
+    }
+
+    /// The folder that a variable names, or else its usual place under home.
+    pub(super) fn place(&self, variable: &str, usual: &str) -> Option<PathBuf> {
+        let named = self.workspace.variable(variable).and_then(|value| std::env::split_paths(value).next());
+        let named = named.map(|path| path.strip_prefix("~").map_or(path.clone(), |rest| self.home.join(rest)));
+        let usual = || {
+            let moved =
+                [(".cache", "XDG_CACHE_HOME"), (".config", "XDG_CONFIG_HOME"), (".local/share", "XDG_DATA_HOME")];
+            let moved = moved.iter().find_map(|(start, variable)| {
+                let rest = Path::new(usual).strip_prefix(start).ok()?;
+                Some(Path::new(self.workspace.variable(variable)?).join(rest)).filter(|path| path.is_absolute())
+            });
+            (!usual.is_empty()).then(|| moved.unwrap_or_else(|| self.home.join(usual)))
+        };
+        Some(named.filter(|path| path.is_absolute()).or_else(usual)?.components().collect())
+    }
+
+    pub(super) fn is_writable(&self, real: &Path) -> bool {
+        self.terms.writable.iter().any(|root| real.starts_with(root))
+    }
+
+    pub(super) fn shows(&self, real: &Path) -> bool {
+        shows(&self.terms, real)
+    }
+
+    pub(super) fn is_too_wide(&self, real: &Path) -> bool {
+        let in_home = real.strip_prefix(&self.home).unwrap_or(real);
+        // The host's own folder holds its logins too.
+        let holds_gate = |path: &Path| path.starts_with(real) && !self.is_writable(path);
+        self.home.starts_with(real)
+            || self.workspace.gate_paths.iter().any(|path| holds_gate(path.as_std_path()))
+            || TOO_WIDE.split_whitespace().any(|wide| in_home == Path::new(wide))
+    }
+
+    /// The way to a path, unless a confined command could have laid it.
+    pub(super) fn trusted_way(&self, path: &Path) -> Option<Way> {
+        Way::to(path).filter(|way| !way.links.iter().any(|link| self.is_writable(link)))
+    }
+
+    /// The real path of something that a tool needs, if it may be shown. The links on the way are.
+    pub(super) fn admit(&mut self, path: &Path) -> Option<PathBuf> {
+        let way = self.trusted_way(path).filter(|way| !self.is_too_wide(&way.real))?;
+        self.keep_links(&way);
+        Some(way.real)
+    }
+
+    /// Shows something that a tool needs. Gives its real path, if it was not shown before.
+    pub(super) fn show(&mut self, path: &Path) -> Option<PathBuf> {
+        let real = self.admit(path).filter(|real| !self.shows(real) && !self.classifier.is_private(real))?;
+        self.terms.scratch.retain(|path| *path != real);
+        self.terms.readable.push(real.clone());
+        Some(real)
+    }
+
+    /// Tools keep locks and notes in their own folder, beside the parts that are shown. Home has room for them already.
+    pub(super) fn make_room(&mut self, real: &Path) {
+        if !real.starts_with(&self.home) && !self.shows(real) && !self.terms.scratch.iter().any(|path| path == real) {
+            self.terms.scratch.push(real.to_owned());
+        }
+    }
+
+    pub(super) fn keep_links(&mut self, way: &Way) {
+        let trusted = way.links.iter().zip(&way.readings).rev().take_while(|(link, _)| !self.is_writable(link));
+        let first_missing = trusted.filter(|(link, _)| !self.shows(link)).last();
+        let alias = first_missing.map(|(_, reading)| (reading.clone(), way.real.clone()));
+        self.aliases.extend(alias.filter(|alias| !self.aliases.contains(alias)));
+    }
+
+    /// Shows a tool's settings, without the lines that hold secrets.
+    pub(super) fn show_settings(&mut self, file: &Path) -> io::Result<()> {
+        let is_small = |real: &PathBuf| real.metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_SETTINGS_BYTES);
+        let Some(real) = self.admit(file).filter(|real| is_small(real) && !self.is_writable(real)) else {
+            return Ok(());
+        };
+        let Ok(bytes) = std::fs::read(&real) else { return Ok(()) };
+        let text = String::from_utf8_lossy(&bytes);
+        let is_secret = |line: &str| {
+            let name = line.split(['=', ' ']).find(|word| !word.is_empty()).unwrap_or_default().to_lowercase();
+            ["token", "_auth", "password", "secret-key"].iter().any(|end| name.trim_matches(['"', ':']).ends_with(end))
+                || self.classifier.holds_secret(line)
+                // People leave old tokens in comments, and npm reads nothing but assignments.
+                || line.trim_start().starts_with(['#', ';'])
+                || (file.ends_with(".npmrc") && !line.contains('='))
+        };
+        let shown: String = text.split_inclusive('\n').filter(|line| !is_secret(line)).collect();
+        let shown = if self.classifier.holds_secret(&shown) { String::new() } else { shown };
+        self.show_file(real, Some(shown).filter(|shown| *shown != text))
+    }
+
+    /// Shows a real file as it is, or with another text.
+    pub(super) fn show_file(&mut self, real: PathBuf, text: Option<String>) -> io::Result<()> {
+        match text {
+            Some(text) => self.stand_in(real.clone(), self.lease.file(&real, &text)?, false),
+            None if self.shows(&real) => {}
+            None => self.terms.readable.push(real),
+        }
+        Ok(())
+    }
+
+    pub(super) fn stand_in(&mut self, path: PathBuf, source: PathBuf, is_writable: bool) {
+        self.terms.stand_ins.retain(|other| other.path != path);
+        self.terms.stand_ins.push(StandIn { path, source, is_writable });
+    }
+
+    /// Leaves one rule for each path, and none that changes nothing, since each costs a mount.
+    pub(super) fn finish(self) -> Terms {
+        let mut terms = self.terms;
+        let is_in = |path: &Path, outer: &[PathBuf]| outer.iter().any(|outer| path.starts_with(outer));
+        for paths in [&mut terms.readable, &mut terms.writable, &mut terms.protected, &mut terms.emptied] {
+            paths.sort();
+            paths.dedup();
+        }
+        let all = terms.clone();
+        terms.emptied.retain(|path| shows(&all, path) && !all.stand_ins.iter().any(|other| other.path == *path));
+        terms.emptied.dedup_by(|inner, outer| inner.starts_with(outer));
+        terms.stand_ins.retain(|stand_in| !is_in(&stand_in.path, &terms.emptied));
+        let is_replaced =
+            |path: &Path| is_in(path, &terms.emptied) || terms.stand_ins.iter().any(|other| other.path == path);
+        let is_covered = |path: &Path| {
+            all.writable.iter().any(|it| it == path)
+                || path.parent().is_some_and(|above| shows(&all, above) && !all.scratch.iter().any(|it| it == path))
+        };
+        terms.readable.retain(|path| !is_replaced(path) && !is_covered(path));
+        terms.protected.retain(|path| !is_replaced(path) && is_in(path, &all.writable));
+        terms.writable.retain(|path| !is_in(path, &terms.emptied));
+        for (alias, real) in self.aliases {
+            let is_placed = all.stand_ins.iter().any(|stand_in| stand_in.path == real);
+            if all.scratch.contains(&real) {
+                terms.scratch.push(alias);
+            } else if is_in(&real, &all.writable) {
+                terms.writable.push(alias);
+            } else if is_placed || shows(&all, &real) {
+                terms.readable.push(alias);
+            }
+        }
+        terms
+    }
+}
+
+/// Whether the real file at a path is there inside. The deepest rule decides.
+pub(super) fn shows(terms: &Terms, path: &Path) -> bool {
+    let depth = |rule: &PathBuf| path.starts_with(rule).then(|| rule.as_os_str().len());
+    let shown = terms.readable.iter().chain(&terms.writable).chain(terms.caches.iter().map(|cache| &cache.path));
+    let own = terms.stand_ins.iter().filter(|stand_in| stand_in.is_writable).map(|stand_in| &stand_in.path);
+    shown
+        .filter_map(depth)
+        .max()
+        .is_some_and(|shown| Some(shown) >= terms.scratch.iter().chain(own).filter_map(depth).max())
+}
+
+/// Every path at which something is put.
+pub(super) fn listed(terms: &Terms) -> impl Iterator<Item = &PathBuf> {
+    let others = terms.caches.iter().map(|cache| &cache.path).chain(terms.stand_ins.iter().map(|it| &it.path));
+    terms.readable.iter().chain(&terms.writable).chain(&terms.scratch).chain(others)
+}

@@ -1,0 +1,138 @@
+//! The folders in which a project's confined commands keep their caches. Only one command at a time has each.
+
+use std::fs::{self, File, TryLockError};
+use std::hash::Hasher;
+use std::io;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
+
+use interlock_files::owner_only;
+
+/// In the state folder.
+const FOLDER: &str = "sandbox-caches";
+const MAX_COMMANDS: usize = 256;
+const SWEEP_EVERY: Duration = Duration::from_secs(15 * 60);
+const MAX_AGE: Duration = Duration::from_secs(14 * 24 * 60 * 60);
+/// For all projects together. What was used longest ago goes first.
+const MAX_BYTES: u64 = 4 << 30;
+
+pub(super) struct Lease {
+    folder: PathBuf,
+    lock: File,
+}
+
+impl Lease {
+    /// Takes the first free folder, so that commands which run one after another find the same caches.
+    pub(super) fn take(state: &Path, project: &Path) -> io::Result<Self> {
+        let all = state.join(FOLDER);
+        owner_only::create_folder(&all)?;
+        let all = all.canonicalize()?;
+        let swept = all.join("swept");
+        if age(&swept).is_none_or(|age| age > SWEEP_EVERY) {
+            owner_only::file().write(true).open(swept)?.set_modified(SystemTime::now())?;
+            sweep(&all, MAX_BYTES);
+        }
+        for number in 0..MAX_COMMANDS {
+            if let Some(lease) = Self::at(all.join(format!("{}-{number}", name_for(project))))? {
+                lease.lock.set_modified(SystemTime::now())?;
+                owner_only::create_folder(&lease.folder)?;
+                return Ok(lease);
+            }
+        }
+        Err(io::Error::other(format!("{MAX_COMMANDS} confined commands are running already")))
+    }
+
+    fn at(folder: PathBuf) -> io::Result<Option<Self>> {
+        let lock = owner_only::file().write(true).open(folder.with_extension("lock"))?;
+        match lock.try_lock() {
+            Ok(()) => Ok(Some(Self { folder, lock })),
+            Err(TryLockError::WouldBlock) => Ok(None),
+            Err(TryLockError::Error(error)) => Err(error),
+        }
+    }
+
+    /// The folder of its own that goes with a path.
+    pub(super) fn folder(&self, path: &Path) -> io::Result<PathBuf> {
+        let folder = self.folder.join(name_for(path));
+        owner_only::create_folder(&folder)?;
+        Ok(folder)
+    }
+
+    /// A file with this text, to stand at a path.
+    pub(super) fn file(&self, path: &Path, text: &str) -> io::Result<PathBuf> {
+        let file = self.folder.join(name_for(path)).with_extension("txt");
+        if !fs::read(&file).is_ok_and(|bytes| bytes == text.as_bytes()) {
+            fs::write(&file, text)?;
+        }
+        Ok(file)
+    }
+}
+
+impl Drop for Lease {
+    /// Closing would not do: a child that another thread is starting shares the lock for a moment.
+    fn drop(&mut self) {
+        drop(self.lock.unlock());
+    }
+}
+
+fn name_for(path: &Path) -> String {
+    let mut hasher = fnv::FnvHasher::default();
+    hasher.write(path.as_os_str().as_encoded_bytes());
+    format!("{:016x}", hasher.finish())
+}
+
+fn age(path: &Path) -> Option<Duration> {
+    path.metadata().ok()?.modified().ok()?.elapsed().ok()
+}
+
+/// Removes the folders that are not in use, and are too old or no longer fit.
+pub(super) fn sweep(all: &Path, mut room: u64) {
+    let folders = entries(all).map(|entry| entry.path()).filter(|path| path.is_dir());
+    let mut folders: Vec<_> = folders.map(|it| (age(&it.with_extension("lock")).unwrap_or_default(), it)).collect();
+    folders.sort();
+    for (age, folder) in folders {
+        let Ok(Some(_lease)) = Lease::at(folder.clone()) else { continue };
+        let is_kept = age <= MAX_AGE && folder.extension().is_none();
+        match is_kept.then(|| room.checked_sub(size(&folder))).flatten() {
+            Some(left) => room = left,
+            None => {
+                // Half a cache is worse than none, so it leaves its place first.
+                let old = folder.with_extension("old");
+                drop(fs::rename(&folder, &old));
+                remove(&old);
+            }
+        }
+    }
+}
+
+fn entries(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
+    folder.read_dir().into_iter().flatten().flatten()
+}
+
+/// Visits all that is under a folder, each folder before it is listed. It follows no link.
+fn walk(top: &Path, mut visit: impl FnMut(&Path, &fs::Metadata)) {
+    let mut pending = vec![top.to_owned()];
+    while let Some(folder) = pending.pop() {
+        for (path, status) in entries(&folder).filter_map(|entry| Some((entry.path(), entry.metadata().ok()?))) {
+            visit(&path, &status);
+            pending.extend(status.is_dir().then_some(path));
+        }
+    }
+}
+
+fn size(folder: &Path) -> u64 {
+    let mut bytes = 0_u64;
+    walk(folder, |_, status| bytes = bytes.saturating_add(status.len()));
+    bytes
+}
+
+fn remove(folder: &Path) {
+    // Go's modules, and an overlay's work folder, are closed to their owner.
+    #[cfg(unix)]
+    walk(folder, |path, status| {
+        if status.is_dir() {
+            drop(fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o700)));
+        }
+    });
+    drop(fs::remove_dir_all(folder));
+}
