@@ -18,13 +18,6 @@ jobs:
     timeout-minutes: 60
     steps:
       - uses: actions/checkout@v5
-        with:
-          # The release check needs the released commit.
-          fetch-depth: 0
-      - uses: actions/cache@v4
-        with:
-          path: target/tools/cargo-semver-checks
-          key: semver-checks-${{ runner.os }}-${{ runner.arch }}-${{ hashFiles('xtask/src/tasks/release_check.rs') }}
       - uses: actions/setup-node@v5
         with:
           node-version: 24
@@ -34,7 +27,7 @@ jobs:
         if: runner.os == 'Linux'
         run: |
           sudo apt-get update
-          sudo apt-get install --yes bsdextrautils bubblewrap file gh hostname jq procps ripgrep strace tmux tree
+          sudo apt-get install --yes bsdextrautils bubblewrap file gh hostname jq procps ripgrep rsync strace tmux tree
           # Ubuntu otherwise denies bubblewrap its user namespace.
           sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
       - name: Install the programs that tests drive

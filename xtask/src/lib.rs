@@ -68,3 +68,9 @@ pub fn check_generated(path: &str, content: &str) -> Result<()> {
     ensure!(current == content, "{path} is out of date; run cargo xtask generate");
     Ok(())
 }
+
+/// Says that part of a test can't run on this machine. It goes round the test harness, which hides a passing test's output.
+pub fn skipped(why: &str) {
+    let test = std::thread::current().name().unwrap_or_default().to_owned();
+    drop(std::io::Write::write_all(&mut std::io::stderr(), format!("SKIPPED in {test}: {why}\n").as_bytes()));
+}

@@ -19,10 +19,10 @@ enum Task {
     },
     /// Add this checkout to your Pi
     Install,
-    /// Run the lints, the type check, all tests and the release check
+    /// Run the lints, the type check and all quick tests
     Test,
-    /// Check only that the crates keep their released API
-    ReleaseCheck,
+    /// Type-check the workspace and its tests for macOS and Windows (Linux)
+    Platforms,
     /// Try the hook in the real Claude Code, Codex and Gemini CLI, cut off from the network (Linux)
     Harnesses(tasks::harnesses::Arguments),
     /// Measure how many calls need no model, and how long the gate takes
@@ -49,7 +49,7 @@ fn main() -> Result<()> {
         Task::Pi { arguments } => tasks::pi::start(&arguments),
         Task::Install => tasks::pi::install(),
         Task::Test => tasks::test::run(),
-        Task::ReleaseCheck => tasks::release_check::run(),
+        Task::Platforms => tasks::platforms::run(),
         Task::Harnesses(arguments) => tasks::harnesses::run(&arguments),
         Task::Bench { calls, only } => tasks::bench::run(calls.as_deref(), &only),
         Task::Dist { binaries } => tasks::dist::run(binaries.as_deref()),

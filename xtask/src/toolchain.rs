@@ -7,7 +7,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, bail};
 
-use crate::{cargo, printed, root, run};
+use crate::{root, run};
 
 const LEAST_NODE: (u32, u32) = (22, 19);
 
@@ -90,18 +90,6 @@ pub fn program(name: &str, package: &str) -> Result<PathBuf> {
     on_path(name).map_or_else(|| from_conda(name, package, &format!("{name} with your package manager")), Ok)
 }
 
-/// One version of a Rust program, built from source unless it is there already.
-pub fn from_cargo(name: &str, version: &str) -> Result<PathBuf> {
-    let prefix = root().join("target/tools").join(name);
-    let program = prefix.join("bin").join(name).with_extension(std::env::consts::EXE_EXTENSION);
-    if !printed(Command::new(&program).arg("--version")).is_ok_and(|said| said.trim_end().ends_with(version)) {
-        // An optimised build would take far longer than it saves.
-        let mut install = cargo(&format!("install --locked --debug {name}@{version} --root"));
-        run(install.arg(&prefix).env_remove("CARGO_TARGET_DIR").env("CARGO_PROFILE_DEV_DEBUG", "false"))?;
-    }
-    Ok(program)
-}
-
 fn node() -> Result<PathBuf> {
     let version = |node: &PathBuf| {
         let printed = String::from_utf8(Command::new(node).arg("--version").output().ok()?.stdout).ok()?;
@@ -114,7 +102,8 @@ fn node() -> Result<PathBuf> {
     }
 }
 
-fn from_conda(name: &str, package: &str, advice: &str) -> Result<PathBuf> {
+/// A program from conda-forge, whatever `PATH` has. `package` may name several, with spaces between them.
+pub fn from_conda(name: &str, package: &str, advice: &str) -> Result<PathBuf> {
     let _lock = lock()?;
     let prefix = root().join("target/tools").join(name);
     let program = prefix.join(if cfg!(windows) { format!("{name}.exe") } else { format!("bin/{name}") });
@@ -123,9 +112,8 @@ fn from_conda(name: &str, package: &str, advice: &str) -> Result<PathBuf> {
             bail!("no usable {name} is on PATH. Install {advice}, or install micromamba so that it can be fetched");
         };
         eprintln!("Installing {package} into {}", prefix.display());
-        let create =
-            ["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", package, "--prefix"];
-        run(Command::new(micromamba).args(create).arg(&prefix).stdout(std::io::stderr()))?;
+        let create = ["create", "--yes", "--quiet", "--override-channels", "--channel", "conda-forge", "--prefix"];
+        run(Command::new(micromamba).args(create).arg(&prefix).args(package.split(' ')).stdout(std::io::stderr()))?;
     }
     Ok(program)
 }

@@ -60,11 +60,6 @@ pub(crate) async fn run(arguments: Arguments) -> Result<ExitCode> {
         [] => (Health::Note, "hooks: none in force; add one with interlock hook install HOST".to_owned()),
         hosts => (Health::Fine, format!("hooks: {}", hosts.join(", "))),
     });
-    let lacks_after =
-        |harness: &&Harness| harness.is_installed(config.workspace()) && !harness.has_after_hook(config.workspace());
-    checks.extend(Harness::ALL.iter().filter(lacks_after).map(|harness| {
-        (Health::Note, format!("hooks: undo can't tell where a call ends; run interlock hook install {harness} again"))
-    }));
     for (health, text) in &checks {
         let mark = match health {
             Health::Fine => "ok",

@@ -5,5 +5,5 @@ pub(crate) mod demo;
 pub(crate) mod dist;
 pub(crate) mod harnesses;
 pub(crate) mod pi;
-pub(crate) mod release_check;
+pub(crate) mod platforms;
 pub(crate) mod test;

@@ -40,8 +40,7 @@ pub(crate) fn run() -> Result<()> {
     eprintln!("==> the example without tokio");
     let tree = printed(&mut cargo("tree --locked --package interlock-without-tokio"))?;
     ensure!(!tree.contains("tokio v1"), "it depends on tokio");
-    eprintln!("==> the released API");
-    super::release_check::run()
+    Ok(())
 }
 
 pub(crate) fn generate() -> Result<()> {

@@ -157,7 +157,7 @@ fn caches_go_when_they_are_old_or_do_not_fit_unless_in_use() {
 #[test]
 fn placeholders_go_with_the_last_command_and_a_planted_link_is_not_followed() {
     let rig = Rig::new(Home::new().unwrap(), &[]);
-    let Ok(way) = rig.home.path().strip_prefix(TEMP) else { return };
+    let Ok(way) = rig.home.path().strip_prefix(TEMP) else { return interlock_xtask::skipped("TMPDIR is not /tmp") };
     let place = rig.temp.path().join(way);
     std::os::unix::fs::symlink(rig.home.project(), place.parent().unwrap()).unwrap();
     let (first, second) = (rig.lay_out(false), rig.lay_out(false));

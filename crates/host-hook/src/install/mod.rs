@@ -25,20 +25,11 @@ pub struct SettingsChange {
 }
 
 impl Harness {
-    /// Whether the person's settings for this harness name Interlock's hook, and don't switch hooks off.
+    /// Whether the person's settings for this harness name Interlock's hooks, and don't switch hooks off.
     pub fn is_installed(self, workspace: &Workspace) -> bool {
-        self.runs_at(workspace, &[self.event()])
-    }
-
-    /// Whether they also name the hook that follows a call, which an older install lacks.
-    pub fn has_after_hook(self, workspace: &Workspace) -> bool {
-        self.runs_at(workspace, self.after_events())
-    }
-
-    fn runs_at(self, workspace: &Workspace, events: &[&str]) -> bool {
         let document = file::read(&self.hooks_file(workspace)).and_then(|text| Document::parse(self, &text));
         document.is_ok_and(|document| {
-            events.iter().all(|event| document.has_hook(event)) && document.disabled_by().is_none()
+            self.events().all(|event| document.has_hook(event)) && document.disabled_by().is_none()
         })
     }
 

@@ -54,9 +54,7 @@ impl Transcript {
     fn read_input(&mut self, input: &Value) -> Vec<Entry> {
         let text = text_at(input, "text").to_owned();
         let lineage = input.get("lineage").and_then(|lineage| Lineage::deserialize(lineage).ok());
-        // Older sessions hold the conclusion instead.
-        let stored = lineage.map(|lineage| lineage.is_subagent()).or(input.get("subagent").and_then(Value::as_bool));
-        let from_agent = stored.unwrap_or(self.is_subagent);
+        let from_agent = lineage.map_or(self.is_subagent, |lineage| lineage.is_subagent());
         let origin = match text_at(input, "source") {
             // A note typed into our own prompt is followed by no message.
             "prompt" => return vec![Entry::Message(Origin::User, text)],

@@ -37,14 +37,10 @@ fn machines() -> Vec<Machine> {
 }
 
 pub(crate) fn everywhere(test: impl Fn(&mut World)) {
-    let Ok(bubblewrap) = interlock_xtask::toolchain::program("bwrap", "bubblewrap") else {
-        return eprintln!("skipped: there is no bubblewrap");
-    };
+    let bubblewrap = interlock_xtask::toolchain::program("bwrap", "bubblewrap").unwrap();
     for machine in machines() {
         eprintln!("on {machine:?}");
-        if let Some(mut world) = World::new(machine, &bubblewrap) {
-            test(&mut world);
-        }
+        test(&mut World::new(machine, &bubblewrap));
     }
 }
 
@@ -56,7 +52,7 @@ pub(crate) struct World {
 }
 
 impl World {
-    fn new(machine: Machine, bubblewrap: &Path) -> Option<Self> {
+    fn new(machine: Machine, bubblewrap: &Path) -> Self {
         let root = tempfile::tempdir_in("/tmp").unwrap();
         let mut world = Self { root, machine, sandbox: Value::Null, terms: Terms::default() };
         for folder in ["bin", "lib", "notes", "temp", "home/project", "home/tools"] {
@@ -72,15 +68,12 @@ impl World {
             tools = world.path("bin");
         }
         world.hand_over();
-        // Bubblewrap itself says whether to skip, so that a fault of ours can't pass for a machine's limit.
+        // Tried bare first, so that a machine's limit is not taken for a fault of ours.
         let bare = world
             .command(tools.join("bwrap"))
             .args("--unshare-all --ro-bind / / --proc /proc true".split(' '))
             .output();
-        if !bare.as_ref().is_ok_and(|bare| bare.status.success()) {
-            eprintln!("skipped: bubblewrap can't start here: {bare:?}");
-            return None;
-        }
+        assert!(bare.as_ref().is_ok_and(|bare| bare.status.success()), "bubblewrap can't start here: {bare:?}");
         let probed = world.rig("probe").arg(tools).arg(world.path("home")).output().unwrap();
         world.sandbox = serde_json::from_str(&printed(&probed)).unwrap();
         for (ability, is_kept) in
@@ -93,7 +86,7 @@ impl World {
         world.terms.writable = world.paths(&["home/project"]);
         world.terms.scratch = world.paths(&["home"]);
         world.terms.stand_ins = vec![StandIn { path: "/tmp".into(), source: world.path("temp"), is_writable: true }];
-        Some(world)
+        world
     }
 
     pub(crate) fn can(&self, ability: &str) -> bool {

@@ -212,18 +212,12 @@ fn the_installed_command_keeps_its_path_as_text_and_blocks_without_a_working_bin
 }
 
 #[test]
-fn an_older_install_gains_an_after_hook_that_never_fails_a_call() {
+fn the_after_hook_never_fails_a_call() {
     let claude_events = ["PostToolUse", "PostToolUseFailure"];
     for (host, events) in [(CLAUDE, &claude_events[..]), (CODEX, &["PostToolUse"]), (GEMINI, &["AfterTool"])] {
         let session = Session::new(host);
-        let (home, folder) = (&session.home, session.home.path().to_str().unwrap());
-        let has_after_hook = || host.parse::<Harness>().unwrap().has_after_hook(&Workspace::new(folder, folder));
-        let before = groups(&edit(home, "install", host).1, host);
-        write_settings(home, host, json!({ "hooks": { event(host): before } }).to_string());
-        assert!(is_installed(home, host) && !has_after_hook());
+        let home = &session.home;
         let text = edit(home, "install", host).1;
-        assert!(has_after_hook() && groups(&text, host) == before);
-
         for event in events {
             let settings: Value = serde_json::from_str(&text).unwrap();
             let line = settings["hooks"][event][0]["hooks"][0]["command"].as_str().unwrap();

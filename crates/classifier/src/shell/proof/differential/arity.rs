@@ -57,10 +57,11 @@ impl Prober {
     fn arity(&self, entry: &Program, flag: &str, rejection: &str) -> usize {
         let (printed, succeeded) = self.run(entry, &[flag, PROBE]);
         let about_probe = printed.lines().find(|line| line.contains(PROBE.trim_start_matches('-')));
-        if about_probe == Some(rejection) {
-            return 0;
-        }
         let as_last_word = self.run(entry, &[flag]).0.lines().next().unwrap_or_default().to_lowercase();
+        // Ripgrep 13 refuses a value that starts with a dash, and so rejects the probe either way.
+        if about_probe == Some(rejection) {
+            return usize::from(as_last_word.contains("requires a value"));
+        }
         if as_last_word.contains("takes two") {
             return 2;
         }
