@@ -100,7 +100,7 @@ fn file_tools_are_reviewed_by_what_they_touch() {
     assert_contains(&world.reviews().last().unwrap().user(), &[r#""edits":[{"oldText":"proj""#]);
     assert_contains(&std::fs::read_to_string(world.home.project().join("package.json")).unwrap(), &["renamed"]);
 
-    world.script.turn(&[tool("read", json!({"path": "@link-to-key"}))]);
+    world.script.turn(&[tool("read", json!({"path": "link-to-key"}))]);
     pi.prompt("Go on.").unwrap();
     assert_contains(&pi.answer(Some("Deny")).unwrap(), &["private data", "id_ed25519"]);
     assert_blocked(&pi.settle().unwrap()[0], "declined");

@@ -145,7 +145,7 @@ fn only_what_is_refused_goes_and_a_diff_shows_all_but_private_content() {
     let project = Project::new();
     let watch = project.run(
         "echo x >package.json; chmod 755 package.json; echo B=2 >.env; ln -s /x AGENTS.md; echo y >src/main.js
-        git init -q sub; git -C sub context core.fsmonitor planted",
+        git init -q sub; git -C sub config core.fsmonitor planted",
     );
     assert!(watch.effects().unwrap().changed.contains(&project.root.join("src/main.js")));
     let diffs: Vec<_> = project.guarded(&watch).into_iter().map(|it| it.diff).collect();

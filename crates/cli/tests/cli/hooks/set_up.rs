@@ -76,6 +76,6 @@ fn an_install_whose_model_was_shut_down_is_told_so() {
     let [installed, doctor] =
         [&["hook", "install", CODEX][..], &["doctor"]].map(|words| run(&session.home, words).stdout);
     for text in [blocked.json.to_string(), installed, doctor] {
-        assert_contains(&text, &["openai/gpt-5-mini was shut down", interlock_types::default_models::OPENAI]);
+        assert_contains(&text, &["was shut down by its provider", interlock_types::default_models::OPENAI]);
     }
 }

@@ -58,9 +58,10 @@ impl Prober {
         let (printed, succeeded) = self.run(entry, &[flag, PROBE]);
         let about_probe = printed.lines().find(|line| line.contains(PROBE.trim_start_matches('-')));
         let as_last_word = self.run(entry, &[flag]).0.lines().next().unwrap_or_default().to_lowercase();
-        // Ripgrep 13 refuses a value that starts with a dash, and so rejects the probe either way.
+        // Ripgrep 13 refuses a value that starts with a dash, and asks for its pattern before it asks for a value.
         if about_probe == Some(rejection) {
-            return usize::from(as_last_word.contains("requires a value"));
+            let lacks_operand = as_last_word.contains("required arguments were not provided");
+            return usize::from(lacks_operand && self.run(entry, &["a", flag]).0.contains("requires a value"));
         }
         if as_last_word.contains("takes two") {
             return 2;
