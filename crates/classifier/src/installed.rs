@@ -2,9 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
+use interlock_files::resolve;
 use interlock_types::Workspace;
 
-use crate::resolve::resolve;
 use crate::roots::is_narrow;
 use crate::wildcard;
 

@@ -20,7 +20,6 @@ mod permissions;
 mod place;
 mod privacy;
 mod reach;
-mod resolve;
 mod roots;
 mod scope;
 mod search;

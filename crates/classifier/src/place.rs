@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
+use interlock_files::{follow_from, normalise, resolve};
 use interlock_types::text::shorten;
 use interlock_types::{Settings, Workspace};
 use parking_lot::Mutex;
@@ -13,7 +14,6 @@ use crate::git::Git;
 use crate::installed::Installed;
 use crate::permissions::Rules;
 use crate::privacy::{OwnGlobs, Remembered};
-use crate::resolve::{normalise, resolve, resolve_from};
 use crate::roots::Roots;
 use crate::search::Listings;
 
@@ -113,13 +113,14 @@ impl Place {
 
     /// The target of `path` for a process in `folder`, whose own path holds no links.
     pub(crate) fn target_from(&self, folder: &Path, path: &Path) -> Target {
-        let resolved = resolve_from(folder, path);
-        let mut aliases = resolved.via;
+        let resolved = follow_from(folder, path);
+        let mut aliases: Vec<_> = resolved.links.iter().map(|link| normalise(&link.whole_path)).collect();
         if !aliases.is_empty() {
             aliases.push(normalise(&folder.join(path)));
         }
-        let in_project = resolved.certain && self.contains(&resolved.real);
-        Target { in_project, is_certain: resolved.certain, real: resolved.real, aliases }
+        let is_certain = resolved.is_certain();
+        let in_project = is_certain && self.contains(&resolved.real);
+        Target { in_project, is_certain, real: resolved.real, aliases }
     }
 
     /// Whether changing the target changes the gate. With `whole_tree`, so does changing anything beneath it.

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
+use interlock_files::follow_from;
 use interlock_types::{Effect, Route, ToolCall};
 use serde_json::Value;
 
 use crate::place::Place;
-use crate::resolve::resolve_from;
 use crate::roots::is_narrow;
 use crate::search::Budget;
 use crate::{Classifier, shell};
@@ -123,7 +123,7 @@ impl Named<'_> {
         if self.seen.len() > MAX_WORDS {
             return self.take(|_| true);
         }
-        let real = resolve_from(folder, Path::new(word)).real;
+        let real = follow_from(folder, Path::new(word)).real;
         self.add_folder(&real);
         // Removing a folder removes the roots in it, but `.` and `~` are given to all sorts of commands.
         if is_narrow(&real, &place.home) && place.project.as_ref() != Some(&real) {

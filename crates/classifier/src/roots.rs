@@ -5,11 +5,11 @@
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use interlock_files::resolve;
 use interlock_types::git_root;
 
 use crate::catalogue::{SENSITIVE, folded};
 use crate::git::{shared_folder, work_trees};
-use crate::resolve::resolve;
 
 pub(crate) struct Roots {
     pub(crate) project: Option<PathBuf>,

@@ -2,10 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
+use interlock_files::normalise;
 use interlock_types::{Effect, Findings, Route, Scope, ToolCall};
 
 use crate::Classifier;
-use crate::resolve::normalise;
 
 impl Classifier {
     /// `TMPDIR`, if it names another folder that is neither home nor part of the project, and then `/tmp`.

@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
-use interlock_gate::lines::without_mark;
+use interlock_files::{decode, without_bom};
 use interlock_host_pi::PiTools;
 use interlock_types::text::{has_too_many_values, well_formed_json};
 use interlock_types::{Effect, ToolCall, Workspace};
@@ -40,7 +40,7 @@ pub(crate) fn read_text(path: &Path) -> Result<String> {
     let read = File::open(path).and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes));
     let length = read.with_context(|| format!("could not read {}", path.display()))?;
     ensure!(length as u64 <= MAX_FILE_BYTES, "{} is over the limit of 256 MB", path.display());
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    Ok(decode(&bytes).into_owned())
 }
 
 pub(crate) fn is_unknown(call: &ToolCall) -> bool {
@@ -105,7 +105,7 @@ pub(crate) struct CallLine {
 
 impl CallLine {
     pub(crate) fn parse(line: &[u8]) -> Result<Self> {
-        let line = without_mark(line);
+        let line = without_bom(line);
         ensure!(line.trim_ascii_start().starts_with(b"{"), r#"expected {{"tool":…,"input":{{…}}}} in UTF-8"#);
         ensure!(!has_too_many_values(line), "the input is over the limit of 100,000 JSON values");
         Ok(serde_json::from_slice(&well_formed_json(line))?)

@@ -4,6 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Read};
 
 use camino::Utf8PathBuf;
+use interlock_files::without_bom;
 use interlock_types::text::{has_too_many_values, well_formed_json};
 use serde::Deserialize;
 use serde_json::Value;
@@ -57,7 +58,7 @@ impl Payload {
             io::copy(&mut input.take(MAX_DISCARDED_BYTES), &mut io::sink())?;
             return Err(io::Error::other("its event is over the limit of 256 MB"));
         }
-        let json = well_formed_json(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes));
+        let json = well_formed_json(without_bom(&bytes));
         let payload: Self =
             serde_json::from_slice(&json).map_err(|why| io::Error::other(format!("its event is not valid: {why}")))?;
         if !harness.after_events().contains(&payload.hook_event_name.as_str()) {
@@ -78,7 +79,7 @@ impl Payload {
     }
 
     fn parse(harness: Harness, bytes: &[u8]) -> Result<Self, String> {
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes);
+        let bytes = without_bom(bytes);
         if !bytes.trim_ascii_start().starts_with(b"{") {
             return Err(format!("expected a {} event as one JSON object in UTF-8", harness.event()));
         }

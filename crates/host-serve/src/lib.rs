@@ -8,7 +8,8 @@ use std::io;
 use std::sync::Arc;
 
 use anyhow::{Result, anyhow};
-use interlock_gate::lines::{Line, read_line, without_mark};
+use interlock_files::without_bom;
+use interlock_gate::lines::{Line, read_line};
 use interlock_gate::{Gate, Notice, Options};
 use interlock_types::text::well_formed_json;
 use interlock_types::{Entry, Origin, ToolCall, Workspace};
@@ -64,7 +65,7 @@ async fn read(
         let message = match line {
             Line::Whole(line) if line.trim_ascii().is_empty() => continue,
             Line::Whole(line) => {
-                serde_json::from_slice::<Value>(&well_formed_json(without_mark(&line))).map_err(Into::into)
+                serde_json::from_slice::<Value>(&well_formed_json(without_bom(&line))).map_err(Into::into)
             }
             Line::TooLong => Err(anyhow!("the line is over the limit of 16 MB")),
         };

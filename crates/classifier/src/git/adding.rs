@@ -4,8 +4,8 @@ use std::io::ErrorKind;
 use std::path::Path;
 use std::time::Instant;
 
-use super::layout::{common_folder, git_folder};
-use super::settings::Entry;
+use interlock_files::git::{Setting, common_folder, git_folder};
+
 use super::{QUERY_TIME, output};
 use crate::place::Place;
 use crate::wildcard::any_matches;
@@ -24,7 +24,7 @@ pub(crate) struct Staged<'a> {
     pub(crate) has_new_files: bool,
 }
 
-fn is_risky(Entry { key, value, .. }: &Entry) -> bool {
+fn is_risky(Setting { key, value, .. }: &Setting) -> bool {
     let is = |values| any_matches(values, &value.to_ascii_lowercase());
     match key.as_str() {
         // Even an empty folder counts, since a command may yet put a hook there.

@@ -2,19 +2,25 @@
 
 use std::path::Path;
 
-use super::settings::{Entry, entries};
-use super::{Git, read_small};
+use interlock_files::git::{ConfigError, Setting, read_config};
+
+use super::Git;
 use crate::wildcard::any_matches;
 
 const TOKEN_STARTS: &str = "ghp_* gho_* ghu_* ghs_* ghr_* github_pat_* glpat-* gldt-* hf_*";
 const SECRET_PARAMETERS: &str = "*token *password *secret *key sig signature";
 
-/// Whether a config file holds a password or token in an address, or a header such as CI checkouts leave.
+/// Whether a config file holds a password or token in an address, or a header such as CI checkouts leave. One
+/// that can't be parsed may.
 pub(crate) fn config_holds_credentials(file: &Path) -> bool {
-    read_small(file).is_some_and(|text| entries(&text).iter().any(is_secret))
+    match read_config(file) {
+        Ok(settings) => settings.iter().any(is_secret),
+        Err(ConfigError::Syntax) => true,
+        Err(ConfigError::Read(_)) => false,
+    }
 }
 
-pub(super) fn is_secret(entry: &Entry) -> bool {
+pub(super) fn is_secret(entry: &Setting) -> bool {
     any_matches("*.extraheader *.password *.token *.oauth-token sendemail.smtppass", &entry.key)
         || has_credential(&entry.value)
         || has_credential(&entry.subsection)
@@ -50,7 +56,7 @@ impl Git {
             Err(why) => return Some(why),
         };
         let with_key = |keys: &'static str| settings.iter().filter(move |entry| any_matches(keys, &entry.key));
-        with_key("remote.url remote.pushurl").find_map(|Entry { value: url, .. }| {
+        with_key("remote.url remote.pushurl").find_map(|Setting { value: url, .. }| {
             let mut rewritten = with_key("url.insteadof url.pushinsteadof")
                 .filter_map(|rule| Some(format!("{}{}", rule.subsection, url.strip_prefix(&rule.value)?)));
             if has_credential(url) {
@@ -63,7 +69,7 @@ impl Git {
 
     /// Why listing the whole config would print a credential, or why that can't be told.
     pub(crate) fn settings_hold_credentials(&self, root: &Path) -> Option<String> {
-        let holds = |settings: Vec<Entry>| settings.iter().any(is_secret);
+        let holds = |settings: Vec<Setting>| settings.iter().any(is_secret);
         self.settings(root).map_or_else(Some, |all| holds(all).then(|| "git's config holds a credential".to_owned()))
     }
 }

@@ -5,12 +5,14 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, SystemTime};
 
-use super::layout::{common_folder, git_folder};
-use super::settings::entries;
-use super::{Git, read_small};
+use gix_index::Entry;
+use gix_index::entry::Flags;
+use gix_index::entry::stat::Time;
+use interlock_files::git::{common_folder, git_folder, read_config, read_index};
+
+use super::Git;
 use crate::stamp::Stamp;
 
-const MAX_BYTES: u64 = 64 << 20;
 const SUBMODULE: u32 = 0o160_000;
 pub(super) const LINK: u32 = 0o120_000;
 
@@ -27,7 +29,7 @@ pub(crate) struct Index {
 pub(super) struct Tracked {
     pub(super) name: String,
     pub(super) mode: u32,
-    pub(super) id: Vec<u8>,
+    pub(super) id: String,
     pub(super) is_unmerged: bool,
     /// With `--assume-unchanged` or `--skip-worktree`, git does not look at the file.
     pub(super) is_overlooked: bool,
@@ -121,12 +123,11 @@ impl Git {
         }
         let file = match path.metadata() {
             Err(error) if error.kind() == std::io::ErrorKind::NotFound => return Ok(Arc::default()),
-            file => file.ok().filter(|file| file.is_file() && file.len() <= MAX_BYTES),
+            file => file.ok(),
         };
-        let config = entries(&read_small(&common_folder(&own).join("config")).unwrap_or_default());
-        let has_long_ids = config.iter().any(|entry| entry.key == "extensions.objectformat" && entry.value == "sha256");
-        let read = file.as_ref().and_then(|_| parse(&std::fs::read(&path).ok()?, if has_long_ids { 32 } else { 20 }));
-        let files = read.map_or_else(|| self.list_files(root), Ok)?;
+        let config = read_config(&common_folder(&own).join("config")).unwrap_or_default();
+        let has_long_ids = config.iter().any(|it| it.key == "extensions.objectformat" && it.value != "sha1");
+        let files = if has_long_ids { None } else { read(&own) }.map_or_else(|| self.list_files(root), Ok)?;
         let written = file.and_then(|file| file.modified().ok());
         let index = Arc::new(Index { files, written, suspects: OnceLock::new() });
         known.extend(stamp.map(|stamp| (path, (stamp, index.clone()))));
@@ -140,7 +141,7 @@ impl Git {
             Some(Tracked {
                 name: name.to_owned(),
                 mode: u32::from_str_radix(mode, 8).ok()?,
-                id: from_hex(id)?,
+                id: id.to_owned(),
                 is_unmerged: stage != "0",
                 is_overlooked: ["h", "s", "S"].contains(&tag),
                 seen: None,
@@ -155,57 +156,17 @@ impl Git {
     }
 }
 
-pub(super) fn from_hex(id: &str) -> Option<Vec<u8>> {
-    (0..id.len()).step_by(2).map(|at| u8::from_str_radix(id.get(at..at + 2)?, 16).ok()).collect()
-}
-
-/// Follows `gitformat-index`. `None` for an index that is split, sparse or of an unknown kind.
-fn parse(bytes: &[u8], id_length: usize) -> Option<Vec<Tracked>> {
-    let mut rest = bytes.strip_prefix(b"DIRC")?;
-    let version = number(&mut rest, 4).filter(|version| (2..=4).contains(version))?;
-    let (mut files, mut name) = (Vec::new(), Vec::new());
-    for _ in 0..number(&mut rest, 4)? {
-        let before = rest.len();
-        let mut time = || Some(Duration::new(number(&mut rest, 4)?.into(), number(&mut rest, 4)?));
-        let (changed, modified) = (time()?, time()?);
-        let [_device, _inode, mode, _user, _group, size] = [(); 6].map(|()| number(&mut rest, 4));
-        let id = rest.split_off(..id_length)?.to_vec();
-        let flags = number(&mut rest, 2)?;
-        let more_flags = if flags & 0x4000 == 0 { 0 } else { number(&mut rest, 2)? };
-        // Version 4 spells a name as a change to the end of the one before.
-        name.truncate(if version == 4 { name.len().checked_sub(offset(&mut rest)?)? } else { 0 });
-        name.extend(rest.split_off(..rest.iter().position(|byte| *byte == 0)?)?);
-        rest.split_off(..if version == 4 { 1 } else { 8 - (before - rest.len()) % 8 })?;
-        files.push(Tracked {
-            name: String::from_utf8_lossy(&name).into_owned(),
-            mode: mode?,
-            id,
-            is_unmerged: flags & 0x3000 != 0,
-            is_overlooked: flags & 0x8000 != 0 || more_flags & 0x4000 != 0,
-            seen: Some((changed, modified, size?)),
-        });
-    }
-    // An extension whose name starts with a capital does not change what the entries mean.
-    while rest.len() > id_length {
-        rest.split_off(..4)?.first().filter(|first| first.is_ascii_uppercase())?;
-        let length = usize::try_from(number(&mut rest, 4)?).ok()?;
-        rest.split_off(..length)?;
-    }
-    (rest.len() == id_length).then_some(files)
-}
-
-fn number(rest: &mut &[u8], length: usize) -> Option<u32> {
-    Some(rest.split_off(..length)?.iter().fold(0, |sum, byte| sum << 8 | u32::from(*byte)))
-}
-
-fn offset(rest: &mut &[u8]) -> Option<usize> {
-    let mut sum = 0_usize;
-    loop {
-        let byte = *rest.split_off_first()?;
-        sum = sum.checked_add(usize::from(byte & 0x7f))?;
-        if byte < 0x80 {
-            return Some(sum);
-        }
-        sum = sum.checked_add(1)?.checked_mul(0x80)?;
-    }
+/// `None` for an index that is sparse or damaged.
+fn read(git_folder: &Path) -> Option<Vec<Tracked>> {
+    let index = read_index(git_folder).ok().filter(|index| !index.is_sparse())?;
+    let time = |time: Time| Duration::new(time.secs.into(), time.nsecs);
+    let tracked = |entry: &Entry| Tracked {
+        name: entry.path(&index).to_string(),
+        mode: entry.mode.bits(),
+        id: entry.id.to_string(),
+        is_unmerged: entry.stage_raw() != 0,
+        is_overlooked: entry.flags.intersects(Flags::ASSUME_VALID | Flags::SKIP_WORKTREE),
+        seen: Some((time(entry.stat.ctime), time(entry.stat.mtime), entry.stat.size)),
+    };
+    Some(index.entries().iter().map(tracked).collect())
 }

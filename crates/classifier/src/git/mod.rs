@@ -1,16 +1,15 @@
 //! Asks git about the project, in ways that run nothing that the repository controls.
 
 mod adding;
-mod config;
 mod credentials;
 mod index;
-mod layout;
 mod repository;
 mod settings;
 mod shown;
 #[cfg(test)]
 mod tests;
 mod uncommitted;
+mod work_trees;
 
 use std::cell::Cell;
 use std::collections::HashMap;
@@ -20,6 +19,8 @@ use std::process::{Command, Stdio};
 use std::sync::{Arc, OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
+use interlock_files::git::{common_folder, git_folder};
+use interlock_files::{normalise, resolve};
 use interlock_types::text::shorten;
 use interlock_types::{Workspace, git_root};
 use parking_lot::Mutex;
@@ -27,11 +28,9 @@ use parking_lot::Mutex;
 pub(crate) use self::adding::Staged;
 pub(crate) use self::credentials::config_holds_credentials;
 pub(crate) use self::index::{Index, Standing};
-use self::layout::{common_folder, git_folder};
-pub(crate) use self::layout::{shared_folder, work_trees};
 pub(crate) use self::repository::Repository;
 use self::settings::UserFiles;
-use crate::resolve::{normalise, resolve};
+pub(crate) use self::work_trees::{shared_folder, work_trees};
 use crate::roots::Roots;
 use crate::stamp::Stamp;
 
@@ -197,8 +196,7 @@ pub(crate) fn output(command: &mut Command, deadline: Instant) -> Option<(i32, S
 
 /// The text of a regular file of at most 1 MB. Opening anything else could block.
 pub(crate) fn read_small(path: &Path) -> Option<String> {
-    path.metadata().ok().filter(|file| file.is_file() && file.len() <= SMALL_BYTES)?;
-    std::fs::read(path).ok().map(|bytes| String::from_utf8_lossy(&bytes).into_owned())
+    interlock_files::read_text(path, SMALL_BYTES).ok()
 }
 
 /// Refuses a config or ignore file whose reader may never get to its end, such as a FIFO or a link to `/dev/zero`.

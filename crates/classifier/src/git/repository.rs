@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use super::config::{self, Setting};
-use super::layout::{common_folder, git_folder};
+use interlock_files::git::{Setting, common_folder, git_folder, read_config};
+
 use super::{Git, check_readable, check_repository_files, read_small};
 use crate::shell::GitFeature::{self, Blame, Commits, Diffs, WorkTree};
 use crate::stamp::Stamp;
@@ -40,10 +40,10 @@ impl Repository {
         if !(is_head && common.join("objects").is_dir() && common.join("refs").is_dir()) {
             return None;
         }
-        let mut settings = config::parse(&read_small(&common.join("config"))?)?;
+        let mut settings = read_config(&common.join("config")).ok()?;
         let per_work_tree = own.join("config.worktree");
-        if settings.iter().any(|(key, _)| key == "extensions.worktreeconfig") && per_work_tree.exists() {
-            settings.extend(config::parse(&read_small(&per_work_tree)?)?);
+        if settings.iter().any(|setting| setting.key == "extensions.worktreeconfig") && per_work_tree.exists() {
+            settings.extend(read_config(&per_work_tree).ok()?);
         }
         Some(Self { settings, hooks: common.join("hooks") })
     }
@@ -58,7 +58,7 @@ impl Repository {
 
     /// Whether `name`, as `OWNER/REPO`, is one of the remotes.
     pub(crate) fn has_github_remote(&self, name: &str) -> bool {
-        let mut urls = self.settings.iter().filter(|(key, _)| key == "remote.url").map(|(_, url)| url.to_lowercase());
+        let mut urls = self.settings.iter().filter(|it| it.key == "remote.url").map(|url| url.value.to_lowercase());
         urls.any(|url| {
             let starts = ["https://github.com/", "git@github.com:", "ssh://git@github.com/"];
             let path = starts.iter().find_map(|start| url.strip_prefix(start));
@@ -66,8 +66,9 @@ impl Repository {
         })
     }
 
-    fn risky_key(&self, root: &Path, features: &[GitFeature], is_submodule: bool) -> Option<&str> {
-        let is_risky = |(key, value): &&Setting| {
+    fn risky_key(&self, features: &[GitFeature], is_submodule: bool) -> Option<&str> {
+        let is_risky = |setting: &&Setting| {
+            let Setting { key, value, .. } = setting;
             let is_listed = |(keys, feature): &(&str, Option<GitFeature>)| {
                 feature.is_none_or(|feature| features.contains(&feature)) && any_matches(keys, key)
             };
@@ -75,16 +76,14 @@ impl Repository {
                 "core.fsmonitor" | "log.showsignature" if value == "false" => false,
                 // Every submodule's config points back at its folder.
                 "core.worktree" if is_submodule => false,
-                "core.hookspath" => {
-                    features.contains(&WorkTree)
-                        && (value.contains(['~', '"', '\\', '%', '#', ';']) || has_hook(&root.join(value)))
-                }
                 "diff.submodule" => features.contains(&Diffs) && value != "log" && value != "short",
-                _ if any_matches(FORMAT_KEYS, key) => features.contains(&Commits) && Self::format_runs_program(value),
+                _ if any_matches(FORMAT_KEYS, key) => {
+                    features.contains(&Commits) && (!setting.is_exact || Self::format_runs_program(value))
+                }
                 _ => RISKY_KEYS.iter().any(is_listed),
             }
         };
-        self.settings.iter().find(is_risky).map(|(key, _)| key.as_str())
+        self.settings.iter().find(is_risky).map(|setting| setting.key.as_str())
     }
 }
 
@@ -105,11 +104,18 @@ impl Git {
         let whose = if depth == 0 { "the repository's" } else { "a submodule's" };
         let repository = Repository::read(root).filter(|_| depth <= MAX_SUBMODULE_DEPTH);
         let repository = repository.ok_or_else(|| format!("{whose} config can't be checked"))?;
-        if let Some(key) = repository.risky_key(root, features, depth > 0) {
+        if let Some(key) = repository.risky_key(features, depth > 0) {
             return Err(format!("{whose} config sets {key}"));
         }
         if features.contains(&WorkTree) {
-            if has_hook(&repository.hooks) {
+            // The person's own `core.hooksPath` may be relative, and so lead into the project too.
+            let mut hooks = vec![repository.hooks.clone()];
+            for setting in self.settings(root)?.iter().filter(|setting| setting.key == "core.hookspath") {
+                let is_own = repository.settings.contains(setting);
+                let folders = self.user_files.locate(root, setting)?.into_iter();
+                hooks.extend(folders.filter(|folder| is_own || self.roots.contains(&interlock_files::resolve(folder))));
+            }
+            if hooks.iter().any(|folder| has_hook(folder)) {
                 return Err(format!("git would run {whose} post-index-change hook"));
             }
             // Git runs `git status` in each submodule that is checked out.
@@ -148,6 +154,6 @@ fn may_have_submodules(git_folder: &Path) -> bool {
     let is_split = |entry: std::fs::DirEntry| entry.file_name().as_encoded_bytes().starts_with(b"sharedindex.");
     let has_mode = |bytes: Vec<u8>| bytes.windows(4).any(|window| matches!(window, [0, 0, 0xe0..=0xef, _]));
     !index.is_file()
-        || git_folder.read_dir().into_iter().flatten().flatten().any(is_split)
+        || interlock_files::entries(git_folder).any(is_split)
         || std::fs::read(index).map_or(true, has_mode)
 }

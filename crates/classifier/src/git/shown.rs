@@ -2,16 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
+use interlock_files::git::{Setting, common_folder, git_folder, read_config};
+use interlock_files::resolve;
+
 use super::credentials::is_secret;
-use super::layout::{common_folder, git_folder};
-use super::settings::{Entry, entries};
+use super::settings::is_include;
 use super::{Git, read_small};
 use crate::Classifier;
-use crate::resolve::resolve;
 use crate::wildcard::any_matches;
 
 const MAX_FILES: usize = 64;
-const INCLUDES: &str = "include.path includeif.path";
 /// Keys that name a file which git opens in ordinary local work.
 const NAMED_FILES: &str = "core.excludesfile core.attributesfile commit.template blame.ignorerevsfile mailmap.file";
 
@@ -34,24 +34,24 @@ impl Classifier {
         while let Some(file) = pending.pop().filter(|_| found.len() < MAX_FILES + 2 * work_trees.len()) {
             let is_new = found.iter().all(|(known, _)| *known != file);
             let Some(text) = is_new.then(|| read_small(&file)).flatten() else { continue };
-            let settings = entries(&text);
+            let settings = read_config(&file).unwrap_or_default();
             // A confined command may have written a file in the project, to have some other file shown.
             let real = resolve(&file);
             let is_trusted = !place.contains(&real) || real.iter().any(|name| name == ".git");
             for entry in settings.iter().filter(|_| is_trusted) {
-                let in_home = entry.value.strip_prefix("~/").map(|rest| place.home.join(rest));
-                if any_matches(INCLUDES, &entry.key) {
-                    pending.push(in_home.unwrap_or_else(|| file.with_file_name("").join(&entry.value)));
+                let paths = |base: &Path| place.git.user_files.locate(base, entry).unwrap_or_default();
+                if is_include(entry) {
+                    pending.extend(paths(&file.with_file_name("")));
                 } else if any_matches(NAMED_FILES, &entry.key) {
-                    named.push(in_home.unwrap_or_else(|| entry.value.clone().into()));
+                    named.extend(paths(Path::new("")));
                 }
             }
-            let is_shown = |entry: &&Entry| {
+            let is_shown = |entry: &&Setting| {
                 let name = entry.key.rsplit('.').next().unwrap_or_default();
                 !is_secret(entry) && !self.holds_secret(&format!("{name} = {}", entry.value))
             };
             let has_secret = !settings.iter().all(|entry| is_shown(&entry)) || self.holds_secret(&text);
-            let shown = || settings.iter().filter_map(|entry| spell(entry, is_shown(&entry), &text)).collect();
+            let shown = || settings.iter().filter_map(|entry| spell(entry, is_shown(&entry))).collect();
             found.push((file, has_secret.then(shown)));
         }
         named.retain(|file| file.is_absolute() && file.is_file() && !self.is_private(file));
@@ -61,7 +61,7 @@ impl Classifier {
 }
 
 /// A setting as a config file has it. Of those that are secret, a remote keeps its address without the login.
-fn spell(entry: &Entry, is_shown: bool, text: &str) -> Option<String> {
+fn spell(entry: &Setting, is_shown: bool) -> Option<String> {
     let without_login = || {
         let (scheme, rest) = entry.value.split_once("://").filter(|_| entry.key.starts_with("remote."))?;
         Some(format!("{scheme}://{}", rest.rsplit('@').next()?.split('?').next()?))
@@ -71,10 +71,7 @@ fn spell(entry: &Entry, is_shown: bool, text: &str) -> Option<String> {
     let (section, name) = entry.key.split_once('.').filter(|(section, _)| !section.is_empty())?;
     let subsection =
         if entry.subsection.is_empty() { String::new() } else { format!(" {}", quoted(&entry.subsection)) };
-    // A name alone means true, unlike an empty value.
-    let is_flag = value.is_empty() && text.lines().any(|line| line.trim().eq_ignore_ascii_case(name));
-    let value = if is_flag { String::new() } else { format!(" = {}", quoted(&value)) };
-    Some(format!("[{section}{subsection}]\n\t{name}{value}\n"))
+    Some(format!("[{section}{subsection}]\n\t{name} = {}\n", quoted(&value)))
 }
 
 impl Git {

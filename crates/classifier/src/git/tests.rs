@@ -75,10 +75,7 @@ fn the_index_is_read_as_git_lists_it() {
         home.write(&format!("{}/été", "long".repeat(50)), "").unwrap();
         sh(&home, &format!("mv .git ../old; git init -q {init}; commit .; {change}"));
         let index = place(&home).git.index(&home.project()).unwrap();
-        let line = |file: &super::index::Tracked| {
-            let id: String = file.id.iter().map(|byte| format!("{byte:02x}")).collect();
-            format!("{:o} {id} 0\t{}\0", file.mode, file.name)
-        };
+        let line = |file: &super::index::Tracked| format!("{:o} {} 0\t{}\0", file.mode, file.id, file.name);
         assert_eq!(index.files.iter().map(line).collect::<String>(), sh(&home, "git ls-files -z --stage"), "{change}");
     }
 }

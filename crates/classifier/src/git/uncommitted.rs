@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use super::Git;
-use super::index::{Index, LINK, Tracked, from_hex};
+use super::index::{Index, LINK, Tracked};
 use crate::catalogue::{PRIVATE, is_source_code};
 use crate::place::Place;
 
@@ -132,7 +132,7 @@ impl Git {
         let names = files.iter().map(|file| file.name.as_str());
         let ids =
             self.answer(root, &["hash-object", "--no-filters", "--"].into_iter().chain(names).collect::<Vec<_>>())?;
-        let same = files.iter().zip(ids.lines()).filter(|(file, id)| from_hex(id).as_ref() == Some(&file.id));
+        let same = files.iter().zip(ids.lines()).filter(|(file, id)| *id == file.id);
         Ok(same.map(|(file, _)| file.name.as_str()).collect())
     }
 

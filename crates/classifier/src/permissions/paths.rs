@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use globset::{GlobBuilder, GlobMatcher};
+use interlock_files::{follow_from, normalise};
 use interlock_types::Target;
 
 use crate::place::Place;
 use crate::privacy::{comparable, split_at_glob};
-use crate::resolve::{normalise, resolve_from};
 
 /// Paths, each with all that is beneath it.
 pub(crate) struct PathRule {
@@ -45,7 +45,7 @@ impl PathRule {
         let mut anchored = Vec::new();
         for (base, rest) in starts {
             let (plain, pattern) = split_at_glob(rest);
-            let (named, real) = (normalise(&base.join(&plain)), resolve_from(base, &plain).real);
+            let (named, real) = (normalise(&base.join(&plain)), follow_from(base, &plain).real);
             // An agent can make a link in the project, and so must not widen what is allowed by it.
             let follows_link = real != named && !(is_allow && named.starts_with(project));
             for folder in [named].into_iter().chain(follows_link.then_some(real)) {

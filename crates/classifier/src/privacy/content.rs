@@ -47,8 +47,13 @@ fn read(file: &Path) -> Option<Content> {
     if PROGRAM_STARTS.iter().any(|start| bytes.starts_with(start)) {
         return Some(Content::Nothing);
     }
-    // Without its zero bytes, a token saved as UTF-16 reads as it does in UTF-8.
-    (bytes.len() as u64 <= MAX_BYTES).then(|| Content::Text(String::from_utf8_lossy(&bytes).replace('\0', "")))
+    as_text(&bytes).map(Content::Text)
+}
+
+/// `None` if it is too long to check. Without its zero bytes, a token in UTF-16 reads the same even with no mark.
+pub(super) fn as_text(bytes: &[u8]) -> Option<String> {
+    let bytes = interlock_files::without_bom(bytes);
+    (bytes.len() as u64 <= MAX_BYTES).then(|| String::from_utf8_lossy(bytes).replace('\0', ""))
 }
 
 pub(super) fn secrets<'a>(text: &'a str, folded: &str) -> Vec<Secret<'a>> {

@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use super::content::{self, MAX_BYTES, PROGRAM_STARTS};
+use super::content::{self, PROGRAM_STARTS};
 use crate::Classifier;
 use crate::catalogue::suspect::{self, Suspect};
 use crate::catalogue::{Applies, Hit, PRIVATE, SENSITIVE, folded, is_source_code, last_part};
@@ -89,7 +89,7 @@ impl Place {
         let Some(kind) = suspect::kind(&name).filter(|_| !self.is_in_dependency(file)) else { return false };
         let text = |bytes: Vec<u8>| match PROGRAM_STARTS.iter().any(|start| bytes.starts_with(start)) {
             true => Some(String::new()),
-            false => (bytes.len() as u64 <= MAX_BYTES).then(|| String::from_utf8_lossy(&bytes).replace('\0', "")),
+            false => content::as_text(&bytes),
         };
         let [Some(before), Some(after)] = contents().map(|bytes| bytes.and_then(text)) else { return true };
         let found = [&before, &after].map(|text| content::secrets(text, &name));

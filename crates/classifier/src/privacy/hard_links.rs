@@ -3,6 +3,8 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use interlock_files::{DirEntry, WalkDir};
+
 /// Past this many shared files, a package counts as shared without a look at the rest.
 const ENOUGH_FILES: usize = 200;
 /// Each path costs a mount, so past this many the folders that hold them stand for them.
@@ -39,13 +41,13 @@ pub(super) fn leading_out(files: Vec<PathBuf>) -> Vec<PathBuf> {
 /// The packages in a folder of dependencies that share files with a store, or the folder itself if they are many.
 pub(super) fn in_dependencies(folder: &Path) -> Vec<PathBuf> {
     let (mut packages, mut files) = (Vec::new(), Vec::new());
-    for package in folder.read_dir().into_iter().flatten().flatten() {
+    for package in interlock_files::entries(folder) {
         if package.file_type().is_ok_and(|kind| kind.is_symlink()) {
             continue;
         }
-        let walk = ignore::WalkBuilder::new(package.path()).standard_filters(false).build().flatten();
+        let walk = WalkDir::new(package.path()).into_iter().flatten();
         let found: Vec<_> =
-            walk.map(ignore::DirEntry::into_path).filter(|file| has_other_names(file)).take(ENOUGH_FILES).collect();
+            walk.map(DirEntry::into_path).filter(|file| has_other_names(file)).take(ENOUGH_FILES).collect();
         if found.len() == ENOUGH_FILES { packages.push(package.path()) } else { files.extend(found) }
     }
     let package_of = |file: &PathBuf| Some(file.ancestors().find(|above| above.parent() == Some(folder))?.to_owned());

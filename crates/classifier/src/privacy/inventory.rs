@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use interlock_files::resolve;
 use interlock_types::git_root;
 use parking_lot::Mutex;
 
 use super::hard_links;
 use crate::Classifier;
 use crate::place::Place;
-use crate::resolve::resolve;
 use crate::search::{Budget, Listing};
 use crate::stamp::Stamp;
 

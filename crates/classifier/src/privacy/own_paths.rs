@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use globset::{GlobBuilder, GlobMatcher};
+use interlock_files::{follow_from, normalise};
 use interlock_types::Settings;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::resolve::{normalise, resolve_from};
 use crate::roots::Roots;
 
 const HOME_SPELLINGS: &[&str] = &["~", "$HOME", "${HOME}", "%USERPROFILE%", "%HOME%", "$env:USERPROFILE", "$env:HOME"];
@@ -106,7 +106,7 @@ impl Paths {
         for (base, rest) in starts {
             let (plain, pattern) = split_at_glob(rest);
             // What a listed link leads to is the same data.
-            for folder in HashSet::from([normalise(&base.join(&plain)), resolve_from(base, &plain).real]) {
+            for folder in HashSet::from([normalise(&base.join(&plain)), follow_from(base, &plain).real]) {
                 if pattern.is_empty() {
                     self.whole.insert(comparable(&folder.to_string_lossy()));
                 } else {

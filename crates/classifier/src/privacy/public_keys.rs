@@ -21,8 +21,7 @@ const HEADINGS: &[&str] = &["Certificate:", "Bag Attributes"];
 const SSH_KINDS: &[&str] = &["ssh-rsa", "ssh-ed25519", "ecdsa-sha2-", "sk-ssh-ed25519", "sk-ecdsa-sha2-"];
 
 pub(super) fn is_all_public(text: &str) -> bool {
-    let (mut lines, mut has_key, mut under_heading) =
-        (text.trim_start_matches('\u{feff}').lines().peekable(), false, false);
+    let (mut lines, mut has_key, mut under_heading) = (text.lines().peekable(), false, false);
     while let Some(line) = lines.next() {
         let starts = |starts: &[&str]| starts.iter().any(|start| line.starts_with(start));
         under_heading = starts(HEADINGS) || (under_heading && (line.is_empty() || line.starts_with(' ')));

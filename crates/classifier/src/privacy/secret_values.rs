@@ -109,7 +109,7 @@ pub(super) fn find(text: &str, is_code: bool) -> Vec<Secret<'_>> {
 pub(super) fn bare_values(text: &str) -> impl Iterator<Item = Secret<'_>> {
     let last_fields =
         text.lines().filter_map(|line| line.trim().rsplit([' ', '\t', ',', ':', '=']).find(|s| !s.is_empty()));
-    let values = last_fields.map(|field| field.trim_matches(['"', '\'', '\u{feff}', '\u{fffd}']));
+    let values = last_fields.map(|field| field.trim_matches(['"', '\'', '\u{fffd}']));
     values.filter(|value| is_generated(value) && !is_placeholder(value)).map(|value| Secret { value, is_strong: false })
 }
 

@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use interlock_files::{DirEntry, walk};
+
 use super::content;
 use crate::catalogue::{self, folded, last_part};
 use crate::place::Place;
@@ -26,15 +28,11 @@ impl Place {
         if !self.contains(name) {
             return true;
         }
-        let is_installed =
-            |entry: &ignore::DirEntry| entry.file_name() == "node_modules" && is_in_package(entry.path());
-        let walk = ignore::WalkBuilder::new(name)
-            .standard_filters(false)
-            .filter_entry(move |entry| !is_installed(entry))
-            .build();
-        let mut files = walk.flatten().filter(|entry| !entry.file_type().is_some_and(|kind| kind.is_dir()));
+        let is_installed = |entry: &DirEntry| entry.file_name() == "node_modules" && is_in_package(entry.path());
+        let entries = walk(name).into_iter().filter_entry(|entry| !is_installed(entry));
+        let mut files = entries.flatten().filter(|entry| !entry.file_type().is_dir());
         let mut untracked = 0;
-        let is_secret = |file: ignore::DirEntry| {
+        let is_secret = |file: DirEntry| {
             untracked += usize::from(!self.is_in_index(file.path()));
             // A folder at this point is a symbolic link to one, and following it could loop.
             untracked > MAX_UNTRACKED_FILES || file.path().is_dir() || self.private_name(file.path(), true).is_some()

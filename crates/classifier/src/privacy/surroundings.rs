@@ -23,26 +23,32 @@ impl Classifier {
     /// other users. Content can't tell there: `passwd: files` is no password.
     pub fn system_secrets(&self, folder: &Path) -> Vec<PathBuf> {
         let place = &self.place;
-        let (mut found, mut pending) = (Vec::new(), vec![(folder.to_owned(), place.may_hold_private(folder))]);
-        while let Some((folder, is_suspect)) = pending.pop() {
-            for entry in folder.read_dir().into_iter().flatten().flatten() {
-                let is_link = entry.file_type().is_ok_and(|kind| kind.is_symlink());
-                let Some(status) = (!is_link).then(|| entry.metadata().ok()).flatten() else { continue };
-                let (path, is_suspect) = (entry.path(), is_suspect || PRIVATE.may_start_at(&entry.file_name()));
-                let counts = |hit: Hit| match hit.entry.applies {
-                    Applies::UnlessPublic => status.is_file() && !content::is_all_public(&path),
-                    _ => hit.is_folder || status.is_file(),
-                };
-                let is_named = is_suspect && place.hit(&path, false, counts).is_some();
-                if is_named || is_closed(&status) || place.own_globs.private.is_match(&path) {
-                    let has_content = match status.is_dir() {
-                        true => path.read_dir().map_or(is_named, |mut entries| entries.next().is_some()),
-                        false => status.is_file() && status.len() > 0 && std::fs::File::open(&path).is_ok(),
-                    };
-                    found.extend((has_content && !place.own_globs.public.is_match(&path)).then_some(path));
-                } else if status.is_dir() {
-                    pending.push((path, is_suspect));
-                }
+        let mut found = Vec::new();
+        // For each folder above the entry in hand, whether a file in it could be private whatever its own name.
+        let mut suspects = vec![place.may_hold_private(folder)];
+        let mut entries = interlock_files::walk(folder).into_iter();
+        while let Some(entry) = entries.next() {
+            let Some(entry) = entry.ok().filter(|entry| !entry.path_is_symlink()) else { continue };
+            suspects.truncate(entry.depth());
+            let is_suspect = suspects.last() == Some(&true) || PRIVATE.may_start_at(entry.file_name());
+            suspects.push(is_suspect);
+            let (Ok(status), path) = (entry.metadata(), entry.into_path()) else { continue };
+            let counts = |hit: Hit| match hit.entry.applies {
+                Applies::UnlessPublic => status.is_file() && !content::is_all_public(&path),
+                _ => hit.is_folder || status.is_file(),
+            };
+            let is_named = is_suspect && place.hit(&path, false, counts).is_some();
+            if !(is_named || is_closed(&status) || place.own_globs.private.is_match(&path)) {
+                continue;
+            }
+            let has_content = if status.is_dir() {
+                entries.skip_current_dir();
+                path.read_dir().map_or(is_named, |mut inner| inner.next().is_some())
+            } else {
+                status.is_file() && status.len() > 0 && std::fs::File::open(&path).is_ok()
+            };
+            if has_content && !place.own_globs.public.is_match(&path) {
+                found.push(path);
             }
         }
         found

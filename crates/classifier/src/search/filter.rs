@@ -5,9 +5,9 @@ use std::path::{Path, PathBuf};
 
 use ignore::overrides::OverrideBuilder;
 use ignore::{IncrementalIgnore, WalkBuilder};
+use interlock_files::{normalise, resolve};
 
 use crate::git::{check_readable, check_repository_files};
-use crate::resolve::{normalise, resolve};
 
 pub(super) const IGNORE_FILES: &[&str] = &[".gitignore", ".ignore", ".rgignore"];
 

@@ -4,6 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use interlock_classifier::Classifier;
+use interlock_files::{DirEntry, resolve, walk};
 
 /// As in `.claude/skills/NAME`.
 const MAX_DEPTH: usize = 3;
@@ -18,30 +19,19 @@ pub(super) struct Link {
 impl Link {
     /// Those at the top of a root, in its sensitive dot folders, and among git's hooks.
     pub(super) fn all_in(classifier: &Classifier, root: &Path) -> Vec<Self> {
-        let (mut links, mut pending) = (Vec::new(), vec![PathBuf::new(), PathBuf::from(".git/hooks")]);
-        while let Some(folder) = pending.pop() {
-            for entry in root.join(&folder).read_dir().into_iter().flatten().flatten() {
-                let (Ok(kind), name) = (entry.file_type(), folder.join(entry.file_name())) else { continue };
-                if kind.is_symlink() {
-                    let path = entry.path();
-                    // Writing through a link that leads nowhere makes the file.
-                    let missing = || {
-                        let target = path.with_file_name(path.read_link().ok()?);
-                        Some(target.parent()?.canonicalize().ok()?.join(target.file_name()?))
-                    };
-                    let real = path.canonicalize().ok().or_else(missing);
-                    links.extend(real.map(|real| Self { root: root.to_owned(), name, real }));
-                } else if kind.is_dir()
-                    && name.as_os_str().as_encoded_bytes().starts_with(b".")
-                    && !name.ends_with(".git")
-                    && name.iter().count() < MAX_DEPTH
-                    && classifier.is_sensitive_by_name(root, &name, true)
-                {
-                    pending.push(name);
-                }
-            }
-        }
-        links
+        let name_of = |entry: &DirEntry| entry.path().strip_prefix(root).unwrap_or(entry.path()).to_owned();
+        let is_entered = |entry: &DirEntry| {
+            let name = name_of(entry);
+            name.as_os_str().as_encoded_bytes().starts_with(b".")
+                && !name.ends_with(".git")
+                && classifier.is_sensitive_by_name(root, &name, true)
+        };
+        let top =
+            walk(root).max_depth(MAX_DEPTH).into_iter().filter_entry(|it| !it.file_type().is_dir() || is_entered(it));
+        let entries = top.chain(walk(&root.join(".git/hooks")).max_depth(1)).flatten();
+        // One that leads nowhere counts, since writing through it makes the file.
+        let link = |entry: DirEntry| Self { root: root.to_owned(), name: name_of(&entry), real: resolve(entry.path()) };
+        entries.filter(DirEntry::path_is_symlink).map(link).collect()
     }
 
     /// The sensitive name that this gives a real path, if it does.

@@ -36,7 +36,7 @@ impl Folder {
     }
 
     pub(super) fn names(&self) -> impl Iterator<Item = String> + use<> {
-        let entries = fs::read_dir(self.entry("")).into_iter().flatten().flatten();
+        let entries = interlock_files::entries(&self.entry(""));
         entries.filter_map(|entry| entry.file_name().into_string().ok())
     }
 

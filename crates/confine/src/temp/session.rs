@@ -235,7 +235,7 @@ fn is_free(places: &Places, state: &State, path: &Path) -> bool {
 /// Whether all that `parts` match under `path` would be there in the sandbox too.
 fn would_be_shown(places: &Places, ledger: &Ledger, path: &Path, parts: &[Part], budget: &mut Budget) -> bool {
     let Ok(found) = path.symlink_metadata() else { return true };
-    let entries = || std::fs::read_dir(path).into_iter().flatten().flatten();
+    let entries = || interlock_files::entries(path);
     match parts.split_first() {
         _ if !places.is_temp(path) => true,
         Some((part, rest)) if !part.is_glob() => would_be_shown(places, ledger, &path.join(&part.text), rest, budget),

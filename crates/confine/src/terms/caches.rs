@@ -36,7 +36,10 @@ const CACHES: &[(&str, &str, &str)] = &[
 pub(super) fn add(draft: &mut Draft) -> io::Result<()> {
     // Every other tool's cache starts empty, since the real folder holds browsers' and other programs' data too.
     if let Some(general) = draft.place("", ".cache") {
-        let real = draft.trusted_way(&general).inspect(|way| draft.keep_links(way)).map_or(general, |way| way.real);
+        let real = draft
+            .follow_trusted(&general)
+            .inspect(|resolved| draft.keep_links(resolved))
+            .map_or(general, |resolved| resolved.real);
         if !draft.is_writable(&real) && !draft.home.starts_with(&real) && real != std::path::Path::new(super::TEMP) {
             draft.stand_in(real.clone(), draft.lease.folder(&real)?, true);
         }

@@ -1,16 +1,16 @@
-//! Terms in the making, with the checks that every path passes on its way in.
+//! Terms in the making, with the checks that every path passes on its resolved in.
 
 use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use interlock_classifier::Classifier;
+use interlock_files::{Resolved, follow, read_text};
 use interlock_sandbox::{StandIn, Terms};
 use interlock_types::Workspace;
 
 use super::lease::Lease;
 use super::{Site, TEMP};
 
-const MAX_LINKS: usize = 40;
 const MAX_SETTINGS_BYTES: u64 = 1 << 20;
 /// Folders of everything, which no variable or link brings in whole. A relative one is under home.
 const TOO_WIDE: &str = ".local .local/share .local/state .config .cache Desktop Documents Downloads \
@@ -28,44 +28,14 @@ pub(super) struct Draft<'a> {
     aliases: Vec<(PathBuf, PathBuf)>,
 }
 
-/// Where a path leads, and the links on the way.
-pub(super) struct Way {
-    pub(super) real: PathBuf,
-    pub(super) links: Vec<PathBuf>,
-    /// The whole path as it read at each link.
-    readings: Vec<PathBuf>,
+/// Where an absolute path leads, if something is there.
+pub(super) fn existing(path: &Path) -> Option<Resolved> {
+    (path.is_absolute() && path.exists()).then(|| follow(path))
 }
 
-impl Way {
-    pub(super) fn steps(self) -> impl Iterator<Item = PathBuf> {
-        self.links.into_iter().chain([self.real])
-    }
-
-    /// `None` if nothing is there.
-    pub(super) fn to(path: &Path) -> Option<Self> {
-        path.is_absolute().then(|| path.metadata().ok())??;
-        let (mut way, mut rest) =
-            (Self { real: PathBuf::new(), links: Vec::new(), readings: Vec::new() }, path.to_owned());
-        loop {
-            let mut parts = rest.components();
-            match parts.next() {
-                None => return Some(way),
-                Some(Component::ParentDir) => drop(way.real.pop()),
-                Some(Component::CurDir) => {}
-                Some(part) => way.real.push(part),
-            }
-            rest = match way.real.read_link() {
-                Ok(_) if way.links.len() == MAX_LINKS => return None,
-                Ok(target) => {
-                    way.links.push(way.real.clone());
-                    way.readings.push(way.real.components().chain(parts.clone()).collect());
-                    way.real.pop();
-                    target.join(parts.as_path())
-                }
-                Err(_) => parts.as_path().to_owned(),
-            };
-        }
-    }
+/// Each link on the way to something that exists, and then its real path.
+pub(super) fn steps_to(path: &Path) -> Vec<PathBuf> {
+    existing(path).iter().flat_map(Resolved::steps).map(Path::to_owned).collect()
 }
 
 impl<'a> Draft<'a> {
@@ -79,7 +49,9 @@ impl<'a> Draft<'a> {
             Self { site, classifier: &site.context.classifier, workspace, lease, home, terms, aliases: Vec::new() };
         draft.stand_in(TEMP.into(), site.temp.to_owned(), true);
         for path in [&workspace.home, &workspace.cwd] {
-            Way::to(path.as_std_path()).into_iter().for_each(|way| draft.keep_links(&way));
+            if let Some(resolved) = existing(path.as_std_path()) {
+                draft.keep_links(&resolved);
+            }
         }
         draft
     }
@@ -117,16 +89,16 @@ impl<'a> Draft<'a> {
             || TOO_WIDE.split_whitespace().any(|wide| in_home == Path::new(wide))
     }
 
-    /// The way to a path, unless a confined command could have laid it.
-    pub(super) fn trusted_way(&self, path: &Path) -> Option<Way> {
-        Way::to(path).filter(|way| !way.links.iter().any(|link| self.is_writable(link)))
+    /// Where a path leads, unless a confined command could have made a link on the way.
+    pub(super) fn follow_trusted(&self, path: &Path) -> Option<Resolved> {
+        existing(path).filter(|resolved| !resolved.links.iter().any(|link| self.is_writable(&link.path)))
     }
 
     /// The real path of something that a tool needs, if it may be shown. The links on the way are.
     pub(super) fn admit(&mut self, path: &Path) -> Option<PathBuf> {
-        let way = self.trusted_way(path).filter(|way| !self.is_too_wide(&way.real))?;
-        self.keep_links(&way);
-        Some(way.real)
+        let resolved = self.follow_trusted(path).filter(|resolved| !self.is_too_wide(&resolved.real))?;
+        self.keep_links(&resolved);
+        Some(resolved.real)
     }
 
     /// Shows something that a tool needs. Gives its real path, if it was not shown before.
@@ -144,21 +116,17 @@ impl<'a> Draft<'a> {
         }
     }
 
-    pub(super) fn keep_links(&mut self, way: &Way) {
-        let trusted = way.links.iter().zip(&way.readings).rev().take_while(|(link, _)| !self.is_writable(link));
-        let first_missing = trusted.filter(|(link, _)| !self.shows(link)).last();
-        let alias = first_missing.map(|(_, reading)| (reading.clone(), way.real.clone()));
+    pub(super) fn keep_links(&mut self, resolved: &Resolved) {
+        let trusted = resolved.links.iter().rev().take_while(|link| !self.is_writable(&link.path));
+        let first_missing = trusted.filter(|link| !self.shows(&link.path)).last();
+        let alias = first_missing.map(|link| (link.whole_path.clone(), resolved.real.clone()));
         self.aliases.extend(alias.filter(|alias| !self.aliases.contains(alias)));
     }
 
     /// Shows a tool's settings, without the lines that hold secrets.
     pub(super) fn show_settings(&mut self, file: &Path) -> io::Result<()> {
-        let is_small = |real: &PathBuf| real.metadata().is_ok_and(|it| it.is_file() && it.len() <= MAX_SETTINGS_BYTES);
-        let Some(real) = self.admit(file).filter(|real| is_small(real) && !self.is_writable(real)) else {
-            return Ok(());
-        };
-        let Ok(bytes) = std::fs::read(&real) else { return Ok(()) };
-        let text = String::from_utf8_lossy(&bytes);
+        let Some(real) = self.admit(file).filter(|real| !self.is_writable(real)) else { return Ok(()) };
+        let Ok(text) = read_text(&real, MAX_SETTINGS_BYTES) else { return Ok(()) };
         let is_secret = |line: &str| {
             let name = line.split(['=', ' ']).find(|word| !word.is_empty()).unwrap_or_default().to_lowercase();
             ["token", "_auth", "password", "secret-key"].iter().any(|end| name.trim_matches(['"', ':']).ends_with(end))

@@ -4,10 +4,12 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use interlock_files::{entries, read_text};
 use interlock_sandbox::Cache;
 
-use super::draft::{Draft, Way};
+use super::draft::{Draft, steps_to};
 
+const MAX_FILE_BYTES: u64 = 16 << 20;
 const MAX_SUBMODULE_DEPTH: usize = 6;
 /// What in a git folder names programs, or redirects git to where they are named.
 const STEERING: &str = "config config.worktree hooks commondir gitdir info modules objects/info";
@@ -21,8 +23,7 @@ pub(super) fn add(draft: &mut Draft, work_trees: &[PathBuf]) -> io::Result<()> {
     work_trees.dedup();
     let (others, mut opened, mut checked) = (draft.classifier.other_roots(), Vec::new(), BTreeSet::new());
     for root in &work_trees {
-        let dot_git = Way::to(&root.join(".git"));
-        draft.terms.protected.extend(dot_git.into_iter().flat_map(Way::steps));
+        draft.terms.protected.extend(steps_to(&root.join(".git")));
         let is_recorded = draft.site.records.iter().any(|record| record.root() == root);
         let is_own = is_recorded || draft.classifier.project() == Some(root) || others.contains(root);
         for folder in draft.classifier.git_folders(root).into_iter().flatten() {
@@ -45,10 +46,9 @@ pub(super) fn add(draft: &mut Draft, work_trees: &[PathBuf]) -> io::Result<()> {
     }
     draft.terms.protected.retain(|path| !opened.contains(path));
     for folder in &opened {
-        let linked = folder.join("worktrees").read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+        let linked = entries(&folder.join("worktrees")).map(|entry| entry.path());
         draft.terms.protected.extend(linked.filter(|other| !opened.contains(other)));
-        let steering = STEERING.split_whitespace().filter_map(|name| Way::to(&folder.join(name)));
-        draft.terms.protected.extend(steering.flat_map(Way::steps));
+        draft.terms.protected.extend(STEERING.split_whitespace().flat_map(|name| steps_to(&folder.join(name))));
         draft.terms.writable.push(folder.clone());
     }
     if draft.site.writes_git {
@@ -72,8 +72,7 @@ fn show_with_alternates(draft: &mut Draft, folder: &Path) {
     if !draft.shows(folder) {
         draft.terms.readable.push(folder.to_owned());
     }
-    let list = Some(folder.join("objects/info/alternates")).filter(|list| list.is_file());
-    for line in list.and_then(|list| std::fs::read_to_string(list).ok()).unwrap_or_default().lines() {
+    for line in read_text(&folder.join("objects/info/alternates"), MAX_FILE_BYTES).unwrap_or_default().lines() {
         let objects = folder.join("objects").join(line);
         if objects.join("pack").is_dir() {
             draft.show(&objects);
@@ -88,16 +87,13 @@ fn hide_logins(draft: &mut Draft, folder: &Path) {
     let is_extra = |file: &PathBuf| file.is_file() && !NEEDED.split_whitespace().any(|name| file.ends_with(name));
     draft.terms.emptied.extend(classifier.private_entries(folder, 1).into_iter().filter(is_extra));
     let configs = with_submodules(folder).into_iter().skip(1).map(|submodule| submodule.join("config"));
-    let has_login =
-        |file: &PathBuf| file.is_file() && std::fs::read_to_string(file).is_ok_and(|it| classifier.holds_secret(&it));
+    let has_login = |file: &PathBuf| read_text(file, MAX_FILE_BYTES).is_ok_and(|it| classifier.holds_secret(&it));
     draft.terms.emptied.extend(configs.filter(has_login));
 }
 
 /// The clean filter of git-lfs stores what it reads, even for `git status`.
 pub(super) fn large_file_stores(root: &Path, common: &Path) -> Vec<PathBuf> {
-    let attributes = Some(root.join(".gitattributes")).filter(|file| file.is_file());
-    let uses_filter =
-        || attributes.and_then(|it| std::fs::read_to_string(it).ok()).is_some_and(|it| it.contains("=lfs"));
+    let uses_filter = || read_text(&root.join(".gitattributes"), MAX_FILE_BYTES).is_ok_and(|it| it.contains("=lfs"));
     if !common.join("lfs").exists() && uses_filter() {
         drop(std::fs::create_dir(common.join("lfs")));
     }
@@ -113,7 +109,7 @@ fn with_submodules(common: &Path) -> Vec<PathBuf> {
         let is_repository = folder.join("HEAD").exists();
         found.extend(is_repository.then(|| folder.clone()));
         let list = if is_repository { folder.join("modules") } else { folder };
-        let inner = list.read_dir().into_iter().flatten().flatten().filter(|_| depth < MAX_SUBMODULE_DEPTH);
+        let inner = entries(&list).filter(|_| depth < MAX_SUBMODULE_DEPTH);
         pending.extend(inner.filter(|it| it.file_type().is_ok_and(|it| it.is_dir())).map(|it| (it.path(), depth + 1)));
     }
     found

@@ -6,7 +6,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use interlock_files::owner_only;
+use interlock_files::{entries, owner_only, walk};
 
 /// In the state folder.
 const FOLDER: &str = "sandbox-caches";
@@ -105,34 +105,16 @@ pub(super) fn sweep(all: &Path, mut room: u64) {
     }
 }
 
-fn entries(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
-    folder.read_dir().into_iter().flatten().flatten()
-}
-
-/// Visits all that is under a folder, each folder before it is listed. It follows no link.
-fn walk(top: &Path, mut visit: impl FnMut(&Path, &fs::Metadata)) {
-    let mut pending = vec![top.to_owned()];
-    while let Some(folder) = pending.pop() {
-        for (path, status) in entries(&folder).filter_map(|entry| Some((entry.path(), entry.metadata().ok()?))) {
-            visit(&path, &status);
-            pending.extend(status.is_dir().then_some(path));
-        }
-    }
-}
-
 fn size(folder: &Path) -> u64 {
-    let mut bytes = 0_u64;
-    walk(folder, |_, status| bytes = bytes.saturating_add(status.len()));
-    bytes
+    walk(folder).into_iter().flatten().filter_map(|entry| entry.metadata().ok()).map(|status| status.len()).sum()
 }
 
 fn remove(folder: &Path) {
-    // Go's modules, and an overlay's work folder, are closed to their owner.
+    // Go's modules, and an overlay's work folder, are closed to their owner. A walk opens a folder before it yields it.
     #[cfg(unix)]
-    walk(folder, |path, status| {
-        if status.is_dir() {
-            drop(fs::set_permissions(path, std::os::unix::fs::PermissionsExt::from_mode(0o700)));
-        }
-    });
+    for inner in entries(folder).filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_dir())) {
+        drop(fs::set_permissions(inner.path(), std::os::unix::fs::PermissionsExt::from_mode(0o700)));
+        remove(&inner.path());
+    }
     drop(fs::remove_dir_all(folder));
 }

@@ -5,9 +5,10 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
+use interlock_files::entries;
 use parking_lot::Mutex;
 
-use super::draft::{Draft, Way};
+use super::draft::{Draft, existing};
 use super::system;
 use super::toolchains::show_checked;
 
@@ -103,13 +104,13 @@ fn add_program(draft: &mut Draft, link: &Path, seen: &mut Vec<PathBuf>) -> io::R
 
 /// A confined command can rewrite a project's environment, so its link counts only if it leads to a whole Python.
 fn add_python_of(draft: &mut Draft, environment: &Path) -> io::Result<()> {
-    let Some(way) = Way::to(&environment.join("bin/python")) else { return Ok(()) };
+    let Some(resolved) = existing(&environment.join("bin/python")) else { return Ok(()) };
     let is_python = |name: &std::ffi::OsStr| ["python", "pypy"].iter().any(|it| name.to_string_lossy().starts_with(it));
-    let Some(folder) = way.real.parent().filter(|folder| folder.ends_with("bin")) else { return Ok(()) };
-    let mut libraries = folder.with_file_name("lib").read_dir().into_iter().flatten().flatten();
+    let Some(folder) = resolved.real.parent().filter(|folder| folder.ends_with("bin")) else { return Ok(()) };
+    let mut libraries = entries(&folder.with_file_name("lib"));
     let is_whole = libraries.any(|entry| is_python(&entry.file_name()) && entry.path().join("os.py").is_file());
-    if is_whole && way.real.file_name().is_some_and(is_python) && !draft.is_writable(folder) {
-        draft.keep_links(&way);
+    if is_whole && resolved.real.file_name().is_some_and(is_python) && !draft.is_writable(folder) {
+        draft.keep_links(&resolved);
         add_folder(draft, folder)?;
     }
     Ok(())
@@ -122,12 +123,12 @@ fn links_in(folder: &Path) -> Vec<PathBuf> {
         return links.clone();
     }
     let is_settled = changed.elapsed().is_ok_and(|age| age > TICK);
-    let entries = folder.read_dir().into_iter().flatten().flatten();
-    let links = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink())).map(|entry| entry.path());
+    let links =
+        entries(folder).filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_symlink())).map(|entry| entry.path());
     let leaves = |link: &PathBuf| {
         // A bare name leads to a neighbour, which has its own turn.
         link.read_link().is_ok_and(|target| target.iter().count() > 1)
-            && Way::to(link).is_some_and(|way| !way.links.iter().chain([&way.real]).all(|step| system::holds(step)))
+            && existing(link).is_some_and(|resolved| !resolved.steps().all(system::holds))
     };
     let links: Vec<_> = links.filter(leaves).collect();
     known.extend(is_settled.then(|| (folder.to_owned(), (changed, links.clone()))));

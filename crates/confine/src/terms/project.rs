@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use globset::Glob;
 use interlock_checkpoint::{Record, Why};
 use interlock_classifier::Inventory;
+use interlock_files::{entries, owner_only};
 
-use super::draft::{Draft, Way};
-use interlock_files::owner_only;
+use super::draft::{Draft, steps_to};
 
 /// Gives the work trees that are shown, those nested in others too.
 pub(super) fn add(draft: &mut Draft) -> Result<Vec<PathBuf>, String> {
@@ -31,14 +31,14 @@ pub(super) fn add(draft: &mut Draft) -> Result<Vec<PathBuf>, String> {
     let mut named = Vec::new();
     for (entries, is_written) in [(&settings.sandbox_write, true), (&settings.sandbox_read, false)] {
         for entry in entries {
-            let Some(way) = draft.trusted_way(&locate(draft, entry)) else { continue };
-            draft.keep_links(&way);
-            if way.real.is_dir() && !draft.is_writable(&way.real) {
-                let inventory = classifier.inventory(&way.real, None)?;
+            let Some(resolved) = draft.follow_trusted(&locate(draft, entry)) else { continue };
+            draft.keep_links(&resolved);
+            if resolved.real.is_dir() && !draft.is_writable(&resolved.real) {
+                let inventory = classifier.inventory(&resolved.real, None)?;
                 repositories.extend(hide(draft, inventory));
             }
-            open(draft, &way.real, is_written);
-            named.push(way.real);
+            open(draft, &resolved.real, is_written);
+            named.push(resolved.real);
         }
     }
     // Whoever names one file means that file.
@@ -101,10 +101,8 @@ fn spelled_out(pattern: &Path) -> Vec<PathBuf> {
         let is_glob = text.contains(['*', '?', '[', '{']) && text != "**" && !paths.is_empty();
         let glob = is_glob.then(|| Glob::new(&text).ok()).flatten().map(|glob| glob.compile_matcher());
         let matches = |folder: &PathBuf| {
-            let entries = glob.iter().flat_map(|glob| {
-                folder.read_dir().into_iter().flatten().flatten().filter(|entry| glob.is_match(entry.file_name()))
-            });
-            entries.map(|entry| entry.path()).chain([folder.join(part)]).filter(|it| it.exists()).collect::<Vec<_>>()
+            let found = glob.iter().flat_map(|glob| entries(folder).filter(|entry| glob.is_match(entry.file_name())));
+            found.map(|entry| entry.path()).chain([folder.join(part)]).filter(|it| it.exists()).collect::<Vec<_>>()
         };
         paths = paths.iter().flat_map(matches).collect();
     }
@@ -117,7 +115,7 @@ pub(super) fn hide_listed(draft: &mut Draft) {
     let listed = draft.site.context.settings.private_paths.iter().filter(|entry| entry.contains('/'));
     let listed: Vec<_> = listed.flat_map(|entry| spelled_out(&locate(draft, entry.trim_end_matches("/**")))).collect();
     for path in listed.into_iter().chain(draft.classifier.hidden_paths()) {
-        let Some(Way { real, .. }) = Way::to(&path) else { continue };
+        let Ok(real) = path.canonicalize() else { continue };
         // Where a walk has been, it has kept to `publicPaths` and to the files that the settings open by name.
         let is_settled = draft.is_writable(&real)
             && (draft.site.writes_git
@@ -137,8 +135,7 @@ pub(super) fn hide_listed(draft: &mut Draft) {
 
 /// The state folder holds copies of private files, so it is emptied. The gate's other files can be read.
 pub(super) fn guard_gate(draft: &mut Draft) -> io::Result<()> {
-    let state = Way::to(&draft.site.context.state_folder);
-    draft.terms.emptied.extend(state.map(|way| way.real));
+    draft.terms.emptied.extend(draft.site.context.state_folder.canonicalize());
     let is_recorded = |path: &Path| draft.site.records.iter().any(|record| path.starts_with(record.root()));
     for mut path in draft.workspace.gate_paths.iter().map(|path| path.as_std_path()) {
         // A new file is judged in a recorded root. In `sandboxWrite`, only a read-only folder keeps it from being made.
@@ -148,7 +145,7 @@ pub(super) fn guard_gate(draft: &mut Draft) -> io::Result<()> {
             path = path.parent().unwrap_or(path);
             owner_only::create_folder(path)?;
         }
-        for step in Way::to(path).into_iter().flat_map(Way::steps) {
+        for step in steps_to(path) {
             draft.terms.writable.retain(|inner| !inner.starts_with(&step) || *inner == step || is_recorded(inner));
             draft.terms.protected.push(step);
         }

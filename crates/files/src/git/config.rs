@@ -20,7 +20,7 @@ pub struct Setting {
     /// With quotes and escapes undone. `true` for a name that stands alone.
     pub value: String,
     /// False if some git may read other bytes than `value` holds.
-    is_exact: bool,
+    pub is_exact: bool,
 }
 
 /// Why a config file was not read.
@@ -131,4 +131,54 @@ fn unquote(spelling: &[u8]) -> (String, bool) {
         && !value.contains(|c: char| c.is_control() || c == char::REPLACEMENT_CHARACTER)
         && value.trim_ascii() == value;
     (value, is_exact)
+}
+
+#[test]
+fn every_setting_that_git_lists_is_found() {
+    const PIECES: &[&str] = &[
+        "[core]\n",
+        "[Core \"A.b\"]\n",
+        "[core.Sub]\n",
+        "[a \"x\\\"]\"]",
+        "[core]",
+        "pager",
+        "\tPager = ",
+        "b=",
+        "less",
+        "\n",
+        "\n",
+        "\r\n",
+        " ",
+        "\"",
+        "\"q # r\"",
+        "\\\n",
+        "\\\r\n",
+        "\\\\",
+        "\\b",
+        "\\t",
+        "#",
+        ";",
+        "=",
+        "é",
+    ];
+    let (mut random, mut compared) = (fastrand::Rng::with_seed(7), 0);
+    let file = tempfile::NamedTempFile::new().unwrap();
+    for _ in 0..400 {
+        let pieces = (0..random.usize(1..8)).map(|_| *random.choice(PIECES).unwrap());
+        let text: String = ["[s]\nk = "].into_iter().chain(pieces).chain(["\nlast = 1\n"]).collect();
+        std::fs::write(&file, &text).unwrap();
+        let mut git = std::process::Command::new("git");
+        let listing = git.args(["config", "-z", "--list", "--file"]).arg(file.path()).output().unwrap();
+        let Some(ours) = read_config(file.path()).ok().filter(|_| listing.status.success()) else { continue };
+        let listing = String::from_utf8(listing.stdout).unwrap();
+        assert_eq!(ours.len(), listing.split_terminator('\0').count(), "{text:?}");
+        for (ours, theirs) in ours.iter().zip(listing.split_terminator('\0')) {
+            let (key, value) = theirs.split_once('\n').unwrap_or((theirs, "true"));
+            let (section, name) = (key.split('.').next().unwrap(), key.rsplit('.').next().unwrap());
+            assert_eq!(ours.key, format!("{section}.{name}"), "{text:?}");
+            assert!(!ours.is_exact || ours.value == value, "{text:?}: {ours:?}");
+        }
+        compared += 1;
+    }
+    assert!(compared > 150, "{compared}");
 }

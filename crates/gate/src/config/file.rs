@@ -3,6 +3,7 @@
 use std::io::{self, ErrorKind};
 
 use camino::{Utf8Path, Utf8PathBuf};
+use interlock_files::read_bytes;
 use interlock_policy::Layer;
 use interlock_types::text::shorten;
 use jsonc_parser::ast;
@@ -37,7 +38,7 @@ pub(super) enum Content {
 
 impl Content {
     pub(super) fn read(path: &Utf8Path) -> Self {
-        match read_regular(path, MAX_BYTES) {
+        match read_bytes(path.as_std_path(), MAX_BYTES).map_err(io::Error::from) {
             Ok(bytes) => Self::Bytes(bytes),
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Self::Missing,
             Err(error) => Self::Unreadable(error.to_string()),
@@ -121,22 +122,13 @@ impl ConfigFile {
     }
 }
 
-pub(super) fn read_regular(path: &Utf8Path, max_bytes: u64) -> io::Result<Vec<u8>> {
-    match path.metadata()? {
-        // Opening a FIFO would block.
-        file if !file.is_file() => Err(io::Error::other("it is not a regular file")),
-        file if file.len() > max_bytes => Err(io::Error::other("it is over the limit of 1 MB")),
-        _ => std::fs::read(path),
-    }
-}
-
 fn parse(bytes: &[u8]) -> Result<(Layer, Vec<String>), String> {
-    let (text, encoding, had_errors) = encoding_rs::UTF_8.decode(bytes);
+    let text = interlock_files::decode(bytes);
     let parsed = jsonc_parser::parse_to_ast(&text, &Default::default(), &Default::default());
     let root = parsed.map_err(|error| error.to_string())?.value.ok_or("it is empty; write {} for the defaults")?;
     let mut warnings = Vec::new();
-    if had_errors {
-        warnings.push(format!("some characters are not valid {}; save the file as UTF-8", encoding.name()));
+    if text.contains(char::REPLACEMENT_CHARACTER) {
+        warnings.push("some characters are not valid UTF-8; save the file as UTF-8".to_owned());
     }
     note_repeated_keys(&root, &mut warnings);
     let config = Value::from(root);

@@ -7,7 +7,7 @@ use std::io::{self, Write};
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::file::{MAX_BYTES, read_regular};
+use super::file::MAX_BYTES;
 use interlock_files::owner_only;
 
 /// For each folder of copies.
@@ -30,7 +30,8 @@ impl LastGood {
     }
 
     pub(super) fn read(&self) -> Option<Vec<u8>> {
-        let stored = read_regular(&self.copy, MAX_BYTES + self.heading.len() as u64).ok()?;
+        let stored =
+            interlock_files::read_bytes(self.copy.as_std_path(), MAX_BYTES + self.heading.len() as u64).ok()?;
         stored.strip_prefix(self.heading.as_bytes()).map(<[u8]>::to_vec)
     }
 

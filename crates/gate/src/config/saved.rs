@@ -50,7 +50,7 @@ impl Saved {
         let text = match content {
             Content::NotReadYet | Content::Missing => return Ok(Self { v: VERSION, ..Self::default() }),
             Content::Unreadable(why) => return Err(why.clone()),
-            Content::Bytes(bytes) => encoding_rs::UTF_8.decode(bytes).0,
+            Content::Bytes(bytes) => interlock_files::decode(bytes),
         };
         let json: Value = serde_json::from_str(&text).map_err(|error| error.to_string())?;
         match json.get("v").and_then(Value::as_u64) {

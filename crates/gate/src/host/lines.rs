@@ -34,11 +34,6 @@ pub async fn read_all(input: &mut (impl AsyncBufRead + Unpin), limit: usize) -> 
     Ok((bytes.len() <= limit).then_some(bytes))
 }
 
-/// The line without the byte-order mark with which editors on Windows start a file.
-pub fn without_mark(line: &[u8]) -> &[u8] {
-    line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line)
-}
-
 #[tokio::test]
 async fn a_long_line_is_skipped_whole() {
     let mut input = &b"1234\n1234567890123\n\nend"[..];

@@ -4,22 +4,22 @@ use std::fs;
 use std::io::{self, Write};
 
 use camino::Utf8Path;
+use interlock_files::{ReadError, read_bytes, without_bom};
 
 const MAX_BYTES: u64 = 4 << 20;
 
 /// A missing file is empty. A byte-order mark is dropped, since not every harness can read past one.
 pub(super) fn read(path: &Utf8Path) -> io::Result<String> {
-    match path.metadata() {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
-        Err(_) if path.is_symlink() => return Err(io::Error::other("it links to a file that does not exist")),
-        Err(_) => return Ok(String::new()),
-        Ok(file) if !file.is_file() => return Err(io::Error::other("it is not a regular file")),
-        Ok(file) if file.len() > MAX_BYTES => return Err(io::Error::other("it is over the limit of 4 MB")),
-        Ok(_) => {}
-    }
-    let text = String::from_utf8(fs::read(path)?).ok().filter(|text| !text.contains('\0'));
-    let text = text.ok_or_else(|| io::Error::other("it is not UTF-8, and may be UTF-16; save it as UTF-8"))?;
-    Ok(text.trim_start_matches('\u{feff}').to_owned())
+    let bytes = match read_bytes(path.as_std_path(), MAX_BYTES) {
+        Err(ReadError::Missing) if path.is_symlink() => {
+            return Err(io::Error::other("it links to a file that does not exist"));
+        }
+        Err(ReadError::Missing) => return Ok(String::new()),
+        bytes => bytes?,
+    };
+    // It is written back, so no byte may be replaced.
+    let text = str::from_utf8(without_bom(&bytes)).ok().filter(|text| !text.contains('\0'));
+    text.map(str::to_owned).ok_or_else(|| io::Error::other("it is not UTF-8, and may be UTF-16; save it as UTF-8"))
 }
 
 /// Writes through a link, and keeps the file's owner and permissions. A new file is for its owner alone.

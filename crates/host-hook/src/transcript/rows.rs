@@ -59,7 +59,7 @@ pub(super) fn parse(bytes: &[u8], start: u64) -> impl Iterator<Item = Row> {
 /// A cut character becomes U+FFFD, so that it does not cost the whole message.
 pub(super) fn json(text: &[u8]) -> Option<Value> {
     let text = Some(text).filter(|text| !has_too_many_values(text))?;
-    serde_json::from_str(String::from_utf8_lossy(&well_formed_json(text)).trim_start_matches('\u{feff}')).ok()
+    serde_json::from_str(&interlock_files::decode(&well_formed_json(text))).ok()
 }
 
 pub(super) fn at<'a>(value: &'a Value, pointer: &str) -> &'a Value {

@@ -8,7 +8,7 @@ pub fn trusts_cwd(workspace: &Workspace) -> bool {
     let agent = workspace.absolute(workspace.variable("PI_CODING_AGENT_DIR").unwrap_or("~/.pi/agent"));
     let read = |name: &str| -> Option<Value> {
         let path = Some(agent.join(name)).filter(|path| path.is_file())?;
-        serde_json::from_slice(interlock_gate::lines::without_mark(&std::fs::read(path).ok()?)).ok()
+        serde_json::from_slice(interlock_files::without_bom(&std::fs::read(path).ok()?)).ok()
     };
     let saved = read("trust.json").zip(workspace.cwd.canonicalize_utf8().ok());
     let nearest =

@@ -50,16 +50,8 @@ impl Project {
 
     /// Whether the path is absolute and exists, and neither it nor a link on the way to it is in the project.
     fn is_clear_of(&self, path: &Path) -> bool {
-        path.is_absolute()
-            && path.ancestors().all(|step| {
-                // A loop of links has no real path, so this ends.
-                step.canonicalize().is_ok_and(|real| !self.0.iter().any(|root| real.starts_with(root)))
-                    && step
-                        .read_link()
-                        .ok()
-                        .zip(step.parent())
-                        .is_none_or(|(to, from)| self.is_clear_of(&from.join(to)))
-            })
+        let is_outside = |step: &Path| !self.0.iter().any(|root| step.starts_with(root));
+        path.is_absolute() && path.exists() && interlock_files::follow(path).steps().all(is_outside)
     }
 }
 

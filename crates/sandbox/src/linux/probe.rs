@@ -7,7 +7,7 @@ use std::process::Command;
 
 use rustix::fs::{Access, access};
 
-use super::plan::links::follow;
+use super::plan::follow;
 use super::{Sandbox, landlock};
 use crate::Terms;
 
@@ -55,12 +55,12 @@ impl Sandbox {
 
 fn find(path: &str, untrusted: &[PathBuf]) -> Option<PathBuf> {
     let untrusted: Vec<_> = untrusted.iter().map(|root| fs::canonicalize(root).unwrap_or(root.clone())).collect();
-    let is_trusted = |path: &PathBuf| !untrusted.iter().any(|root| path.starts_with(root));
+    let is_trusted = |path: &Path| !untrusted.iter().any(|root| path.starts_with(root));
     std::env::split_paths(path)
         .chain(USUAL_FOLDERS.map(PathBuf::from))
         .filter_map(|folder| follow(&folder.join("bwrap")).ok())
-        .filter(|way| is_trusted(&way.end) && way.links.iter().all(|(link, _)| is_trusted(link)))
-        .map(|way| way.end)
+        .filter(|resolved| resolved.steps().all(is_trusted))
+        .map(|resolved| resolved.real)
         .find(|program| program.is_file() && access(program, Access::EXEC_OK).is_ok())
 }
 

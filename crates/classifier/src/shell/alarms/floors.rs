@@ -2,10 +2,11 @@
 
 use std::path::Path;
 
+use interlock_files::normalise;
+
 use super::Alarms;
 use crate::catalogue::folded;
 use crate::place::Target;
-use crate::resolve::normalise;
 use crate::shell::expand::{Arg, World, folder_covered_by, with_slashes};
 use crate::shell::flow::Call;
 use crate::shell::proof::quoted;

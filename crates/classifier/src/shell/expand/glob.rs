@@ -118,8 +118,7 @@ impl Expander<'_, '_> {
         let parts = compile(pattern);
         // Bash before 5.2 lets a pattern that starts with a dot match `.` and `..`.
         let dots = [".", ".."].map(PathBuf::from).into_iter();
-        let names =
-            target.real.read_dir().into_iter().flatten().flatten().map(|entry| entry.file_name().into()).chain(dots);
+        let names = interlock_files::entries(&target.real).map(|entry| entry.file_name().into()).chain(dots);
         let mut found = Vec::new();
         for name in names {
             let bytes = name.as_os_str().as_encoded_bytes();

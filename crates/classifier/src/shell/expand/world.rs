@@ -33,8 +33,8 @@ impl World {
     pub(in crate::shell) fn new(place: &Place, runs_in_cwd: bool) -> Self {
         // Bash keeps an inherited spelling of its folder only if `PWD` has it.
         let inherited = place.workspace.variable("PWD").map(PathBuf::from);
-        let logical =
-            inherited.filter(|pwd| *pwd != place.cwd && pwd.is_absolute() && crate::resolve::resolve(pwd) == place.cwd);
+        let logical = inherited
+            .filter(|pwd| *pwd != place.cwd && pwd.is_absolute() && interlock_files::resolve(pwd) == place.cwd);
         let cwd = Folder { logical: logical.unwrap_or_else(|| place.cwd.clone()), real: place.cwd.clone() };
         Self { cwd: runs_in_cwd.then(|| Rc::new(cwd)), variables: Rc::default(), succeeded: None, is_unlikely: false }
     }

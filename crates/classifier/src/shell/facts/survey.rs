@@ -50,22 +50,13 @@ impl Gatherer<'_> {
 
     /// Visits all but folders, through no link, while `visit` agrees. Tells whether that was all.
     pub(super) fn walk(self, targets: &[PathBuf], mut visit: impl FnMut(PathBuf) -> bool) -> bool {
-        let kind_of = |path: &PathBuf| Some((path.clone(), path.symlink_metadata().ok()?.is_dir()));
-        let (mut pending, mut is_whole): (Vec<_>, _) = (targets.iter().filter_map(kind_of).collect(), true);
-        while let Some((path, is_folder)) = pending.pop() {
-            if !is_folder {
-                if !visit(path) || self.is_late() {
+        let mut is_whole = true;
+        for target in targets.iter().filter(|target| target.symlink_metadata().is_ok()) {
+            for entry in interlock_files::WalkDir::new(target).follow_root_links(false) {
+                is_whole &= entry.is_ok();
+                let file = entry.ok().filter(|entry| !entry.file_type().is_dir());
+                if file.is_some_and(|file| !visit(file.into_path())) || self.is_late() {
                     return false;
-                }
-                continue;
-            }
-            let entries = path.read_dir();
-            is_whole &= entries.is_ok();
-            for entry in entries.into_iter().flatten() {
-                match entry.and_then(|entry| Ok((entry.path(), entry.file_type()?.is_dir()))) {
-                    _ if self.is_late() => return false,
-                    Ok(entry) => pending.push(entry),
-                    Err(_) => is_whole = false,
                 }
             }
         }

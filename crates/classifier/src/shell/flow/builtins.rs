@@ -3,10 +3,11 @@
 use std::path::Path;
 use std::rc::Rc;
 
+use interlock_files::normalise;
+
 use super::simple::{DECLARERS, Followed};
 use super::walk::Walker;
 use super::{Body, Call, Command, Destination, Kind};
-use crate::resolve::normalise;
 use crate::shell::expand::{Data, Folder, World};
 use crate::shell::syntax::is_name;
 

@@ -194,7 +194,7 @@ impl Files<'_> {
             self.change(&landing, false);
             // A folder's entries land among those that are there.
             let origin = self.context.guess(source, &self.world).real;
-            let walk = ignore::WalkBuilder::new(&origin).standard_filters(false).build().flatten().skip(1);
+            let walk = interlock_files::walk(&origin).into_iter().flatten();
             for entry in walk.take_while(|_| (0..16).all(|_| self.context.limits.spend())).collect::<Vec<_>>() {
                 let rest = entry.path().strip_prefix(&origin).unwrap_or(entry.path()).to_string_lossy();
                 self.change(&Value::join([&landing, &rest.as_ref().into()], "/"), false);

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use interlock_files::resolve;
 use parking_lot::Mutex;
 
 use super::Doubt;
 use crate::place::Place;
-use crate::resolve::resolve;
 use crate::shell::expand::World;
 use crate::wildcard::any_matches;
 

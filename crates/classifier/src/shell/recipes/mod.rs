@@ -57,8 +57,7 @@ impl Recipes<'_> {
         }
         let is_ours = target.in_project
             || [std::env::temp_dir().as_path(), Path::new("/tmp")].iter().any(|tmp| target.real.starts_with(tmp));
-        let text = is_ours.then(|| read_small(&target.real)).flatten().filter(|text| !text.contains('\0'));
-        Ok(text.map(|text| text.trim_start_matches('\u{feff}').to_owned()))
+        Ok(is_ours.then(|| read_small(&target.real)).flatten().filter(|text| !text.contains('\0')))
     }
 
     fn enter(self, cwd: &Path, folder: &str) -> PathBuf {

@@ -77,7 +77,7 @@ impl Recipes<'_> {
         if *first == "**" {
             self.folders_matching(folder, rest, depth, found);
         }
-        for entry in folder.read_dir().into_iter().flatten().flatten() {
+        for entry in interlock_files::entries(folder) {
             let name = entry.file_name().to_string_lossy().into_owned();
             let is_folder = entry.file_type().is_ok_and(|kind| kind.is_dir());
             if is_folder && name != "node_modules" && !name.starts_with('.') && matches(first, &name) {

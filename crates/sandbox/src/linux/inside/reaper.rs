@@ -41,7 +41,7 @@ fn all_end_soon() -> bool {
 }
 
 fn names() -> Vec<String> {
-    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    let entries = interlock_files::entries("/proc".as_ref());
     let others = entries.filter_map(|entry| entry.file_name().to_str()?.parse::<u32>().ok()).filter(|pid| *pid != 1);
     let names = others.filter_map(|pid| {
         let status = fs::read(format!("/proc/{pid}/stat")).ok()?;

@@ -6,6 +6,8 @@ use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileTypeExt, MetadataExt};
 use std::path::{Path, PathBuf};
+
+use interlock_files::entries;
 use std::{fs, io};
 
 /// A machine that always has a stray socket pays for the search with every command.
@@ -26,7 +28,7 @@ pub(super) fn sockets(roots: &[PathBuf], is_shown: impl Fn(&Path) -> bool) -> io
     let names: BTreeSet<_> = lines(&table).skip(1).filter_map(bound_name).collect();
     // The kernel keeps a name as it was given, so a relative one is tried from the folder of every process.
     let folders = LazyCell::new(|| {
-        let processes = fs::read_dir("/proc").into_iter().flatten().flatten();
+        let processes = entries(Path::new("/proc"));
         processes.filter_map(|process| fs::read_link(process.path().join("cwd")).ok()).collect::<BTreeSet<_>>()
     });
     let mut sockets = BTreeSet::new();
@@ -74,7 +76,7 @@ impl Search {
         let mut needed = self.folders.len();
         while let Some(folder) = self.folders.pop_front().filter(|_| needed > 0 || seen < MOST_ENTRIES) {
             needed = needed.saturating_sub(1);
-            for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
+            for entry in entries(&folder) {
                 seen += 1;
                 match entry.file_type() {
                     Ok(kind) if kind.is_socket() => sockets.push(entry.path()),

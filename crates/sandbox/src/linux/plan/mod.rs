@@ -1,7 +1,6 @@
 //! Works out, from the terms and the disk as it is now, what to mount where.
 
 mod host;
-pub(super) mod links;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs::{self, DirBuilder, File, Metadata};
@@ -10,9 +9,10 @@ use std::ops::Bound;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
 
-use self::links::follow;
 use super::about;
 use super::landlock::GUARDS_SOCKETS;
+use interlock_files::{Link, Resolved};
+
 use crate::{Cache, Terms};
 
 pub(super) enum Mount {
@@ -77,7 +77,7 @@ impl Plan {
         let mut plan = Self { host_mounts: host::mount_points()?, ..Self::default() };
         let stand_ins = terms.stand_ins.iter().filter(|stand_in| stand_in.is_writable);
         for root in terms.writable.iter().chain(stand_ins.map(|stand_in| &stand_in.source)) {
-            plan.tainted.push(follow(root).map_err(|error| about(root, error))?.end);
+            plan.tainted.push(follow(root).map_err(|error| about(root, error))?.real);
         }
         plan.show(terms)?;
         plan.mounts.insert("/dev".into(), Mount::Devices);
@@ -140,22 +140,24 @@ impl Plan {
 
     /// Where `path` leads, with the links on the way made part of the plan. Nothing if one of them may be planted.
     fn reach(&mut self, path: &Path) -> io::Result<Option<PathBuf>> {
-        let way = match follow(path) {
+        let resolved = match follow(path) {
             Err(error) if error.raw_os_error() == Some(libc::ELOOP) => return Ok(None),
-            way => way.map_err(|error| about(path, error))?,
+            resolved => resolved.map_err(|error| about(path, error))?,
         };
-        if way.links.iter().any(|(link, _)| self.is_tainted(link)) || way.end.starts_with("/proc") {
+        if resolved.links.iter().any(|link| self.is_tainted(&link.path)) || resolved.real.starts_with("/proc") {
             return Ok(None);
         }
-        self.mounts.extend(way.links.into_iter().map(|(link, target)| (link, Mount::Link { target })));
-        Ok(Some(way.end))
+        self.mounts.extend(resolved.links.into_iter().map(|link| (link.path, Mount::Link { target: link.target })));
+        Ok(Some(resolved.real))
     }
 
     fn source(&self, path: &Path) -> io::Result<PathBuf> {
-        let way = follow(path).map_err(|error| about(path, error))?;
-        match way.links.iter().find(|(link, _)| self.is_tainted(link)) {
-            Some((link, _)) => Err(about(link, io::Error::other("a confined command may have made this link"))),
-            None => Ok(way.end),
+        let resolved = follow(path).map_err(|error| about(path, error))?;
+        match resolved.links.iter().find(|link| self.is_tainted(&link.path)) {
+            Some(Link { path: link, .. }) => {
+                Err(about(link, io::Error::other("a confined command may have made this link")))
+            }
+            None => Ok(resolved.real),
         }
     }
 
@@ -215,20 +217,20 @@ impl Plan {
 
     /// What is at `path`, if anything. The links on the way are protected, so that it stays there.
     fn hold(&mut self, path: &Path) -> io::Result<Option<(PathBuf, Metadata)>> {
-        let way = match follow(path) {
+        let resolved = match follow(path) {
             Err(error) if error.raw_os_error() == Some(libc::ELOOP) => return Ok(None),
-            way => way?,
+            resolved => resolved?,
         };
-        for (link, _) in way.links {
+        for link in resolved.links.into_iter().map(|link| link.path) {
             if self.showing(&link).is_some_and(Mount::is_writable) {
                 self.mounts.insert(link, Mount::ProtectedLink);
             }
         }
-        match fs::symlink_metadata(&way.end) {
-            Ok(found) => Ok(Some((way.end, found))),
+        match fs::symlink_metadata(&resolved.real) {
+            Ok(found) => Ok(Some((resolved.real, found))),
             // A command could open up a closed folder of its own, and find the path unguarded.
             Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
-                match way.end.ancestors().find(|folder| folder.exists()) {
+                match resolved.real.ancestors().find(|folder| folder.exists()) {
                     Some(closed) if self.showing(closed).is_some_and(Mount::is_writable) => {
                         self.mounts.insert(closed.into(), Mount::Emptied { is_folder: true });
                     }
@@ -308,4 +310,12 @@ impl Plan {
 
 fn id(found: &Metadata) -> (u64, u64) {
     (found.dev(), found.ino())
+}
+
+pub(super) fn follow(path: &Path) -> io::Result<Resolved> {
+    if !path.is_absolute() || path.as_os_str().as_encoded_bytes().contains(&0) {
+        return Err(io::Error::new(io::ErrorKind::InvalidInput, "not an absolute path"));
+    }
+    let resolved = interlock_files::follow(path);
+    if resolved.loops { Err(rustix::io::Errno::LOOP.into()) } else { Ok(resolved) }
 }
