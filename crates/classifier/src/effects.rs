@@ -36,7 +36,10 @@ impl Classifier {
                     leads.extend(add_reading(&mut findings, reading, scope));
                 }
                 _ => {
+                    let is_search = matches!(effect, Effect::Search(_) | Effect::Find(_)) && scope > Scope::Off;
+                    let project_code = is_search.then(|| self.place.check_search_tools().err()).flatten();
                     let why = match effect {
+                        _ if project_code.is_some() => project_code.as_deref(),
                         Effect::Opaque(why) => Some(why.as_str()).filter(|_| scope > Scope::Off),
                         _ => (scope == Scope::Always).then_some("its review scope is always"),
                     };

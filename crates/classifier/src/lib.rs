@@ -23,6 +23,7 @@ mod reach;
 mod roots;
 mod scope;
 mod search;
+mod search_paths;
 mod shell;
 mod stamp;
 mod temp;

@@ -16,6 +16,7 @@ use crate::permissions::Rules;
 use crate::privacy::{OwnGlobs, Remembered};
 use crate::roots::Roots;
 use crate::search::Listings;
+use crate::search_paths::SearchPaths;
 
 /// How long the resolved gate paths are reused. They change only when the person relinks a config file.
 const GATE_PATHS_LIFETIME: Duration = Duration::from_secs(1);
@@ -30,6 +31,7 @@ pub(crate) struct Place {
     pub(crate) rules: Rules,
     /// Moved folders, each with the path that the catalogues know it by.
     pub(crate) relocated: Vec<(PathBuf, PathBuf)>,
+    pub(crate) search_paths: SearchPaths,
     pub(crate) listings: Listings,
     pub(crate) remembered: Remembered,
     pub(crate) roots: Arc<Roots>,
@@ -65,6 +67,7 @@ impl Place {
             own_globs: OwnGlobs::new(settings, project.as_deref().unwrap_or(&cwd), &home, roots.clone()),
             rules: Rules::new(&settings.permissions, project.as_deref().unwrap_or(&cwd), &cwd, &home),
             relocated: moved.filter(|(folder, usual)| folder != usual).collect(),
+            search_paths: SearchPaths::new(&workspace, &home, &roots),
             gate_paths: Mutex::default(),
             listings: Listings::default(),
             remembered: Remembered::default(),

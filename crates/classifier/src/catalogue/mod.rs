@@ -10,6 +10,7 @@ use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
+pub(crate) use self::sensitive::VERSION_MANAGER_SETTINGS;
 use crate::wildcard;
 
 /// One kind of path.

@@ -3,6 +3,8 @@
 use super::Applies::Anywhere;
 use super::Entry;
 
+pub(crate) const VERSION_MANAGER_SETTINGS: &str = "where a version manager looks for what to run";
+
 pub(super) const ENTRIES: &[Entry] = &[
     Entry {
         what: "part of git's own state",
@@ -64,9 +66,17 @@ pub(super) const ENTRIES: &[Entry] = &[
         patterns: ".husky/ .githooks/ .pre-commit-config.y*ml lefthook*.y*ml .lefthook*.y*ml .lintstagedrc* \
             .cargo/config .cargo/config.toml rust-toolchain rust-toolchain.toml .vscode/tasks.json \
             .vscode/settings.json .vscode/launch.json .vscode/mcp.json .zed/ .yarnrc .yarnrc.yml .yarn/releases/ \
-            .yarn/plugins/ .pnpmfile.cjs bunfig.toml mise.toml .mise.toml mise.*.toml .config/mise.toml .direnv/ \
+            .yarn/plugins/ .pnpmfile.cjs bunfig.toml .direnv/ \
             .exrc .nvim.lua .gdbinit .ripgreprc sitecustomize.py *.pth node_modules/.bin/ .venv/bin/ venv/bin/",
         examples: &[".husky/pre-push", ".cargo/config.toml", ".vscode/tasks.json"],
+    },
+    Entry {
+        what: VERSION_MANAGER_SETTINGS,
+        applies: Anywhere,
+        patterns: "mise.toml mise.*.toml .mise.toml .mise.*.toml .miserc.toml mise/config*.toml mise/conf.d/ .mise/ \
+            .config/mise/ .config/mise.toml .config/mise.*.toml .config/miserc.toml .rtx.toml .rtx.*.toml .tool-versions \
+            .prototools .prototools.* aqua.y*ml .aqua.y*ml .aqua/",
+        examples: &["mise/config.local.toml", ".config/mise/conf.d/a.toml", ".rtx.toml", "web/.tool-versions"],
     },
     // `core.hooksPath` can name any folder.
     Entry {

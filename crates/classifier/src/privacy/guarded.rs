@@ -16,6 +16,7 @@ const STEERING: &[&str] = &[
     "CI configuration",
     "run by other tools without asking",
     "able to change an agent's behaviour",
+    crate::catalogue::VERSION_MANAGER_SETTINGS,
 ];
 /// Tools make these folders in the ordinary course of things. Only a link in the place of one counts.
 const TOOL_FOLDERS: &[&str] = &["node_modules", ".venv", "venv"];
@@ -40,6 +41,7 @@ impl Classifier {
             || !is_folder && last_part(&name).starts_with('.') && PRIVATE.is_on_the_way(&name)
             || self.place.names_gate(&absolute, true)
             || self.place.is_guarded(&absolute, is_folder)
+            || !is_folder && self.place.supplies_code(&absolute).is_some()
             || self.place.is_in_agent_folder(&absolute)
     }
 
@@ -73,6 +75,8 @@ impl Classifier {
         SENSITIVE.find(&folded(&tail), steers).is_some()
             || PYTHON_START_UP.contains(&last)
             || own == "head/"
+            || self.place.is_searched(&root.join(folder))
+                && self.place.supplies_code(&root.join(folder).join(inner)).is_some()
             || is_hidden
                 && (SENSITIVE.is_on_the_way(&own)
                     || PRIVATE.find(&own, |it| it.entry.applies != Applies::OutsideProject).is_some())
@@ -102,6 +106,7 @@ impl Place {
 
 #[test]
 fn every_steering_kind_is_in_the_catalogue() {
-    let kinds = [".git", ".circleci", ".husky", ".pi"].map(|path| SENSITIVE.find(&folded(Path::new(path)), |_| true));
+    let kinds = [".git", ".circleci", ".husky", ".pi", ".rtx.toml"]
+        .map(|path| SENSITIVE.find(&folded(Path::new(path)), |_| true));
     assert_eq!(kinds.map(|hit| hit.map_or("", |hit| hit.entry.what)), STEERING);
 }

@@ -39,6 +39,7 @@ impl Place {
             let agent_folder =
                 self.relocated.iter().any(|(folder, _)| name.starts_with(folder) && self.contains(folder));
             let what = SENSITIVE.find(&folded(within), |_| true).map(|hit| hit.entry.what);
+            let what = what.or_else(|| self.supplies_code(name));
             Some(self.explain(name, what.or(agent_folder.then_some("in the agent's own folder"))?))
         })
     }

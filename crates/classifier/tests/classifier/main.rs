@@ -12,6 +12,8 @@ mod paths;
 mod permissions;
 mod places;
 mod scopes;
+#[cfg(unix)]
+mod search_paths;
 mod searches;
 mod shell;
 mod shell_git;

@@ -125,6 +125,7 @@ impl Prover<'_> {
                         .then(|| "the shell may not be bash, and others read this command differently".to_owned())
                 })
                 .or_else(|| self.rules.environment.alters_bash.clone())
+                .or_else(|| self.context.place.check_host_shell().err())
                 .map_or(INERT, |why| Err(why.into())),
         }
     }

@@ -11,10 +11,8 @@ pub(crate) struct Launcher {
     pub(crate) variables: &'static str,
 }
 
-/// Any program may be a shim of mise, asdf, proto, Volta, or pyenv and its kin, which take a path for a version.
+/// Any program may be a shim of Volta, or of pyenv and its kin, which take a path for a version.
 pub(crate) const VERSION_MANAGERS: &[(&str, &str)] = &[
-    (".tool-versions .prototools mise.toml mise.local.toml .mise.toml .mise.local.toml .mise mise/config.toml", ""),
-    (".config/mise .config/mise.toml .config/mise.local.toml", ""),
     (".python-version .node-version .ruby-version .java-version .go-version", r"/ \ .. :"),
     ("package.json", r#""volta" \u006 \u007"#),
 ];

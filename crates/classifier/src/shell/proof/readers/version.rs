@@ -4,6 +4,7 @@ use std::path::Path;
 
 use super::Reader;
 use crate::git::read_small;
+use crate::search_paths::settings_in;
 use crate::shell::flow::Call;
 use crate::shell::proof::programs::{Launcher, VERSION_MANAGERS};
 use crate::shell::proof::{Ground, Proof, Verdict};
@@ -28,11 +29,12 @@ impl Reader<'_> {
         // A shim that is a script looks upwards from `$PWD`, as it is spelled.
         let spelled = cwd.logical.ancestors().filter(|_| cwd.logical != cwd.real);
         for folder in cwd.real.ancestors().chain(spelled).filter(|folder| place.target(folder).in_project) {
-            for (names, texts) in launcher.files.iter().chain(VERSION_MANAGERS) {
-                let mut files = names.split_whitespace().map(|name| folder.join(name));
-                if let Some(file) = files.find(|file| chooses_code(file, texts)) {
-                    return Err(format!("{} may choose the code that runs as {name}", place.show(&file)).into());
-                }
+            let listed = launcher.files.iter().chain(VERSION_MANAGERS).flat_map(|(names, texts)| {
+                names.split_whitespace().map(|name| folder.join(name)).filter(|file| chooses_code(file, texts))
+            });
+            // Even a plain version counts, since the shim would fetch and run it.
+            if let Some(file) = listed.chain(settings_in(folder)).next() {
+                return Err(format!("{} may choose the code that runs as {name}", place.show(&file)).into());
             }
         }
         // The package managers are scripts that look for node on `PATH`.
