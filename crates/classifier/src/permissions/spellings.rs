@@ -1,5 +1,6 @@
 //! Other ways to write the command that a `deny` or `ask` rule names.
 
+use crate::shell::INTERPRETERS;
 use crate::wildcard::any_matches;
 
 /// Starts of commands that do the same.
@@ -21,8 +22,6 @@ const SAME_STARTS: &[&[&str]] = &[
 /// These only start the program that is named next.
 const LAUNCHERS: &[&str] =
     &["npx", "bunx", "pnpx", "uvx", "npm exec", "pnpm exec", "bundle exec", "uv run", "poetry run", "python* -m"];
-/// These run the script that is named next.
-pub(crate) const INTERPRETERS: &str = "sh bash zsh dash ksh source . python* node tsx ts-node ruby perl php";
 /// To these, `run` before a script's name is optional.
 const SCRIPT_RUNNERS: &str = "pnpm yarn bun";
 /// These take several goals and settings, in any order.

@@ -4,6 +4,7 @@
 //! - [`expand`]: words to values that are exact, guessed or unknown
 //! - [`flow`]: the tree to the commands that may run
 //! - [`proof`]: exact commands to a proof or a doubt
+//! - [`programs`]: what each program does with its words, for the stages below
 //! - [`alarms`]: private data, floors and changes to the gate, in what is not proven
 //! - [`permissions`]: which standing rules match
 //! - [`facts`]: what would be lost
@@ -19,8 +20,8 @@ pub(crate) mod facts;
 mod flow;
 pub(crate) mod named;
 mod needs;
-mod options;
 mod permissions;
+mod programs;
 mod proof;
 mod reading;
 mod recipes;
@@ -28,6 +29,7 @@ mod syntax;
 
 pub(crate) use self::expand::is_secret_variable;
 pub(crate) use self::needs::asks_to_leave;
-pub use self::permissions::trust_overreach;
+pub use self::programs::forced::trust_overreach;
+pub(crate) use self::programs::launchers::INTERPRETERS;
 pub(crate) use self::proof::{GitFeature, ShellRules};
 pub(crate) use self::reading::Reading;

@@ -4,7 +4,8 @@ use interlock_types::ShellCommand;
 
 use super::context::Context;
 use super::expand::Arg;
-use super::flow::{self, Body, Command, Redirect, git_subcommand};
+use super::flow::{self, Body, Command, Redirect};
+use super::programs::git::git_subcommand;
 use crate::place::Place;
 use crate::reach::Named;
 use crate::search::Budget;

@@ -1,9 +1,9 @@
 //! Secrets that are in no file: variables, and commands that print a stored credential.
 
 use super::Alarms;
-use super::secret_printers::prints_secret;
 use crate::shell::expand::{Lookup, is_secret_variable};
 use crate::shell::flow::{Body, Call, Command};
+use crate::shell::programs::secrets::prints_secret;
 use crate::shell::syntax::is_name;
 
 impl Alarms<'_> {

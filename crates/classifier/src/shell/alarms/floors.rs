@@ -9,24 +9,13 @@ use crate::catalogue::folded;
 use crate::place::Target;
 use crate::shell::expand::{Arg, World, folder_covered_by, with_slashes};
 use crate::shell::flow::Call;
+use crate::shell::programs::{disks, rsync};
 use crate::shell::proof::quoted;
 use crate::wildcard::any_matches;
 
 /// Losing one of these is no catastrophe, even if it holds a home folder, which is then a throwaway one.
 const TEMPORARY_FOLDERS: &str = "tmp/ private/tmp/ var/tmp/";
 const BLOCK_DEVICES: &str = "sd* hd* vd* xvd* nvme* mmcblk* disk* rdisk* md* dm-* mapper nbd* ada* da0* root";
-/// These destroy what is on any device that they are given.
-const FORMATTERS: &str = "mkfs mkfs.* mke2fs mkswap mkdosfs mkntfs newfs* blkdiscard shred tee truncate";
-/// These do so only with one of these words.
-const PARTITIONERS: &[(&str, &str)] = &[
-    ("wipefs", "-a -af -fa --all -o --offset"),
-    ("sgdisk", "-Z -z -o --zap-all --zap --clear"),
-    ("parted", "mklabel mktable rm"),
-    ("sfdisk", "--delete"),
-    ("cryptsetup", "luksFormat erase luksErase"),
-    ("badblocks", "-w*"),
-    ("nvme", "format sanitize"),
-];
 
 pub(super) fn is_block_device(target: &Target) -> bool {
     let is_device = |name: &Path| {
@@ -73,7 +62,7 @@ impl Call<'_> {
                 let is_last = |folder: &&Arg| self.operands().last().is_some_and(|last| std::ptr::eq(*last, *folder));
                 plain.map(|(arg, _)| arg).filter(is_last).cloned().collect()
             }
-            "rsync" => super::rsync::mirrored_folders(*self),
+            "rsync" => rsync::mirrored_folders(*self),
             _ => Vec::new(),
         }
     }
@@ -87,22 +76,12 @@ impl Alarms<'_> {
             self.found
                 .add(|touch| self.place.note_if_gate(&target, tree.is_known() && !tree.text().starts_with('~'), touch));
         }
-        let operands = call.operands().into_iter().map(|arg| arg.text());
-        let partitions = || PARTITIONERS.iter().any(|(name, words)| call.name == *name && call.has(words));
-        let written: Vec<_> = match call.name {
-            "dd" | "dcfldd" => call.texts().filter_map(|text| text.strip_prefix("of=")).collect(),
-            "cp" | "pv" | "ddrescue" => operands.skip(1).take(1).collect(),
-            _ if (call.is(FORMATTERS) || partitions()) && !call.has("--help --no-act") => operands.collect(),
-            _ => Vec::new(),
-        };
-        for path in written {
+        for path in disks::overwritten(call) {
             if is_block_device(&self.context.guess(&path.into(), call.world)) {
                 self.found.floor(format!("it overwrites the block device {}", quoted(path)));
             }
         }
-        if call.name == "diskutil"
-            && call.has("eraseDisk eraseVolume zeroDisk randomDisk secureErase partitionDisk reformat")
-        {
+        if disks::is_erased(call) {
             self.found.floor("it erases a disk".to_owned());
         }
     }

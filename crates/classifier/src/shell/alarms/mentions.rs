@@ -3,11 +3,12 @@
 use std::rc::Rc;
 
 use super::Alarms;
-use super::only_reads::only_reads;
 use crate::place::Target;
 use crate::search::Filter;
 use crate::shell::expand::{Arg, Value, World};
-use crate::shell::flow::{Call, git_subcommand};
+use crate::shell::flow::Call;
+use crate::shell::programs::git::git_subcommand;
+use crate::shell::programs::readers::only_reads;
 use crate::wildcard::any_matches;
 
 /// Their operands are files, so a private name counts even if there is no such file yet.

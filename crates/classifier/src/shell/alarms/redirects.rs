@@ -1,7 +1,8 @@
 //! What a command's redirects read, overwrite and send.
 
-use super::{Alarms, floors, network};
+use super::{Alarms, floors};
 use crate::shell::flow::{Command, Redirect};
+use crate::shell::programs::transfers;
 
 impl Alarms<'_> {
     pub(super) fn scan_redirects(&mut self, command: &Command) {
@@ -31,7 +32,7 @@ impl Alarms<'_> {
         let is_remote = |redirect: &Redirect| {
             let Redirect::Write { file, .. } = redirect else { return false };
             let address = file.text().strip_prefix("/dev/tcp/").or(file.text().strip_prefix("/dev/udp/"));
-            address.is_some_and(|address| !network::is_loopback(address))
+            address.is_some_and(|address| !transfers::is_loopback(address))
         };
         if let Some(secret) = self.secret_from(&command.output).filter(|_| command.redirects.iter().any(is_remote)) {
             self.sends(&secret);

@@ -6,8 +6,9 @@ use super::fact::{Doubt, UNKNOWN_OPTION};
 use super::{Fact, git, overwrites, programs};
 use crate::shell::context::Context;
 use crate::shell::expand::{Arg, World};
-use crate::shell::flow::{Body, Call, Command, Invocation, Kind, Redirect, git_subcommand};
-use crate::shell::needs::launchers;
+use crate::shell::flow::{Body, Call, Command, Invocation, Kind, Redirect};
+use crate::shell::programs::git::git_subcommand;
+use crate::shell::programs::launchers;
 use crate::shell::proof::Verdict;
 use crate::shell::recipes;
 use crate::wildcard::any_matches;
@@ -238,7 +239,7 @@ impl Leads<'_, '_> {
 
     fn note_git(&mut self, call: Call<'_>, inexact: Option<Doubt>) {
         let (folders, option, words) = git_subcommand(call.args);
-        let Some(subcommand) = words.first().map(Arg::text).filter(|word| git::SUBCOMMANDS.contains(word)) else {
+        let Some(subcommand) = words.first().map(Arg::text).filter(|word| git::may_lose_work(word)) else {
             return;
         };
         let world = self.context.enter(&folders, call.world);

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::fact::UNKNOWN_OPTION;
 use super::survey::{CUT_SHORT, Selection};
 use super::{Fact, Gatherer, listed};
-use crate::shell::options::Options;
+use crate::shell::programs::options::Options;
 
 pub(super) const PROGRAMS: &str = "mv cp install ln tee truncate rsync dd gmv gcp curl wget sort";
 
@@ -26,6 +26,7 @@ const OUTPUT_OPTIONS: &[(&str, &str)] = &[
 
 impl Gatherer<'_> {
     pub(super) fn overwrite(self, program: &str, words: &[String]) -> Vec<Fact> {
+        let words = words.iter().map(String::as_str);
         let program = program.strip_prefix('g').unwrap_or(program);
         if let Some((_, known)) = OUTPUT_OPTIONS.iter().find(|(name, _)| *name == program) {
             return self

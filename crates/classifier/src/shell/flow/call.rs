@@ -2,7 +2,6 @@
 
 use super::Input;
 use crate::shell::expand::{Arg, Cause, Value, World};
-use crate::shell::options::{GIT_CLEAN, Options};
 use crate::shell::syntax::is_name;
 use crate::wildcard::any_matches;
 
@@ -54,12 +53,6 @@ impl<'c> Call<'c> {
             .any(|text| text.contains(|c| letters.contains(c)))
     }
 
-    /// Whether the words of a `git clean` surely make it a dry run. Those of `-enode` and `-n --no-dry-run` do not.
-    pub(in crate::shell) fn is_dry_clean(&self) -> bool {
-        let words: Vec<_> = self.texts().map(str::to_owned).collect();
-        Options::parse(&words, GIT_CLEAN).is_surely_dry_run()
-    }
-
     /// The arguments that are not flags, for a program whose flags take no separate value.
     pub(in crate::shell) fn operands(&self) -> Vec<&'c Arg> {
         let end = self.texts().position(|text| text == "--").unwrap_or(self.args.len());
@@ -77,27 +70,6 @@ pub(in crate::shell) fn assigned_name(text: &str) -> Option<(&str, bool)> {
     let (left, _) = text.split_once('=')?;
     let name = left.strip_suffix('+').unwrap_or(left);
     is_name(name).then_some((name, name.len() < left.len()))
-}
-
-/// The `-C` folders, any other option before the subcommand, and the subcommand with its arguments.
-pub(in crate::shell) fn git_subcommand(args: &[Arg]) -> (Vec<&Arg>, Option<&Arg>, &[Arg]) {
-    let (mut folders, mut other, mut rest) = (Vec::new(), None, args);
-    loop {
-        rest = match rest {
-            [option, folder, after @ ..] if option.text() == "-C" => {
-                folders.push(folder);
-                after
-            }
-            [option, after @ ..] if any_matches("--no-pager -P --no-optional-locks", option.text()) => after,
-            [option, after @ ..] if option.text().starts_with('-') => {
-                other.get_or_insert(option);
-                after
-                    .get(usize::from(any_matches("-c --git-dir --work-tree --namespace", option.text()))..)
-                    .unwrap_or_default()
-            }
-            _ => return (folders, other, rest),
-        };
-    }
 }
 
 impl<'c> Call<'c> {

@@ -14,7 +14,7 @@ use std::rc::Rc;
 
 use interlock_types::{Shell, ShellCommand};
 
-pub(super) use self::call::{Call, assigned_name, git_subcommand};
+pub(super) use self::call::{Call, assigned_name};
 use self::walk::Walker;
 use super::context::Context;
 use super::expand::{Arg, Cause, Data, Lookup, Sources, World};

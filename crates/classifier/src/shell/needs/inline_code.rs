@@ -1,10 +1,11 @@
 //! What code that is handed to an interpreter plainly wants.
 
 use super::paths;
-use super::programs::{self, Want, is_loopback, of_address};
 use crate::shell::context::Context;
 use crate::shell::expand::Arg;
 use crate::shell::flow::Call;
+use crate::shell::programs::git;
+use crate::shell::programs::wants::{self, Want, is_loopback, of_address};
 use crate::wildcard::any_matches;
 
 /// Each interpreter, and what its code connects with. A script that edits another language's source is not taken in.
@@ -66,8 +67,8 @@ fn of_code(context: &Context<'_>, call: Call<'_>, code: &str, connections: &str)
         let words: Vec<_> = words.filter(|word| !word.is_empty()).take(16).map(Arg::literal).collect();
         if let Some((program, args)) = words.split_first() {
             let started = Call::new(program, args, call.world, call.input);
-            wants.extend(programs::of(started));
-            wants.extend((started.name == "git" && !super::git::only_reads(started)).then_some(Want::Outside));
+            wants.extend(wants::of(started));
+            wants.extend((started.name == "git" && !git::only_reads(started)).then_some(Want::Outside));
         }
     }
     wants

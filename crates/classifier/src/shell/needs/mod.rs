@@ -5,10 +5,8 @@
 
 mod git;
 mod inline_code;
-pub(super) mod launchers;
 mod leave;
 mod paths;
-mod programs;
 mod survey;
 
 use interlock_types::{Needs, ShellCommand};

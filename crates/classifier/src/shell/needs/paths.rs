@@ -2,11 +2,11 @@
 
 use std::path::{Component, Path};
 
-use super::programs::{FILE_TOOLS, TEXT_TOOLS, Want, is_loopback, of_address};
 use crate::place::Target;
 use crate::shell::context::Context;
 use crate::shell::expand::{Arg, Lookup, Value, World};
 use crate::shell::flow::Call;
+use crate::shell::programs::wants::{FILE_TOOLS, TEXT_TOOLS, Want, is_loopback, of_address};
 use crate::wildcard::any_matches;
 
 const TEMP: &str = "/tmp /private/tmp /var/folders /private/var/folders";

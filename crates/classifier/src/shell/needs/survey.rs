@@ -5,13 +5,15 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use super::launchers::MAX_LAUNCHERS;
-use super::programs::{self, Want};
-use super::{git, inline_code, launchers, paths};
+use super::{inline_code, paths};
 use crate::shell::context::Context;
 use crate::shell::expand::{Folder, World};
 use crate::shell::flow::{self, Body, Call, Command, Invocation, Kind, Redirect};
+use crate::shell::programs::launchers::MAX_LAUNCHERS;
+use crate::shell::programs::wants::{self, Want};
+use crate::shell::programs::{git, launchers};
 use crate::shell::recipes::{RUNNERS, Recipes};
+use crate::wildcard::any_matches;
 
 const MAX_SCRIPTS: usize = 200;
 const SCRIPT_TIME: Duration = Duration::from_millis(200);
@@ -83,9 +85,9 @@ impl Survey<'_> {
             Kind::Wrapper { assignments, values } => {
                 let words = assignments.iter().chain(values);
                 self.want(words.filter_map(|word| paths::of_word(context, &word.value, call.world)), life);
-                self.want(programs::of_wrapper(call), life);
+                self.want(wants::of_wrapper(call), life);
                 let tool = run.started.first().filter(|_| call.is("npx bunx pnpx"));
-                self.want(tool.and_then(|tool| launchers::of_package(context, call, tool.call())), life);
+                self.want(tool.and_then(|tool| of_package(context, call, tool.call())), life);
                 life.has_time_limit |= call.is("timeout gtimeout");
             }
             Kind::ChangeFolder(to) => self.want(to.as_ref().and_then(|to| paths::of_read(context, &to.target)), life),
@@ -102,10 +104,10 @@ impl Survey<'_> {
 
     fn program(&mut self, call: Call<'_>, life: Life, launchers: usize) {
         let context = self.context;
-        self.leaves_job &= life.in_background || call.is(programs::FILE_TOOLS) || call.is(programs::TEXT_TOOLS);
-        self.want(programs::of(call), life);
+        self.leaves_job &= life.in_background || call.is(wants::FILE_TOOLS) || call.is(wants::TEXT_TOOLS);
+        self.want(wants::of(call), life);
         if let Some(inner) = launchers::launched(call).filter(|_| launchers < MAX_LAUNCHERS) {
-            self.want(call.is("npm bun").then(|| launchers::of_package(context, call, inner)).flatten(), life);
+            self.want(call.is("npm bun").then(|| of_package(context, call, inner)).flatten(), life);
             return self.program(inner, life, launchers + 1);
         }
         self.want((call.name == "git" && !git::only_reads(call)).then_some(Want::Outside), life);
@@ -133,4 +135,18 @@ impl Survey<'_> {
         world.cwd = Some(Rc::new(Folder { logical: folder.to_owned(), real: folder.to_owned() }));
         flow::follow_text(self.context, &text, world).iter().for_each(|command| self.command(command, life));
     }
+}
+
+/// `npx` and its like fetch a tool that is not installed.
+fn of_package(context: &Context<'_>, runner: Call<'_>, tool: Call<'_>) -> Option<Want> {
+    let package = tool.program.text();
+    let own_flags = || runner.texts().take_while(|text| *text != package);
+    let is_installed = || {
+        let above = tool.world.cwd.iter().flat_map(|cwd| cwd.real.ancestors());
+        let mut folders = above.take_while(|folder| context.place.contains(folder));
+        folders.any(|folder| folder.join("node_modules/.bin").join(tool.name).exists())
+    };
+    let is_here = any_matches(launchers::USUAL_TOOLS, package)
+        || own_flags().any(|flag| any_matches("--no --no-install --offline", flag));
+    (!is_here && !is_installed()).then_some(Want::Outside)
 }

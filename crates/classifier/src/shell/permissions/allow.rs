@@ -2,12 +2,13 @@
 
 use interlock_types::{Route, ShellCommand};
 
-use super::{forced, started};
 use crate::permissions::pattern::Pattern;
 use crate::place::Place;
 use crate::search::Budget;
 use crate::shell::context::Context;
 use crate::shell::flow::{self, Body, Call, Command};
+use crate::shell::programs::git::git_subcommand;
+use crate::shell::programs::{forced, launchers};
 use crate::shell::proof::{Prover, ShellRules};
 use crate::wildcard::any_matches;
 
@@ -28,7 +29,7 @@ fn words(command: &Command) -> Option<Vec<&str>> {
 
 /// Whether it is a `git checkout` of files, which discards their changes, and not of a branch.
 fn checks_out_files(context: &Context<'_>, call: Call<'_>) -> bool {
-    let (folders, _, words) = flow::git_subcommand(call.args);
+    let (folders, _, words) = git_subcommand(call.args);
     let Some((subcommand, args)) = words.split_first() else { return false };
     let (call, world) = (Call { args, ..call }, context.enter(&folders, call.world));
     let is_path = |text: &str| {
@@ -47,8 +48,9 @@ fn goes_beyond(context: &Context<'_>, pattern: &Pattern, command: &Command, word
     let has_star = pattern.words.iter().any(|word| word.contains('*'));
     let names_files = pattern.words.iter().any(|word| matches!(word.as_str(), "--" | "--ours" | "--theirs"));
     let hides_form = |text: &String| forced::goes_beyond(&pattern.words, &text.split_whitespace().collect::<Vec<_>>());
-    let is_hidden =
-        |call| (!names_files && checks_out_files(context, call)) || started::texts(call).iter().any(hides_form);
+    let is_hidden = |call| {
+        (!names_files && checks_out_files(context, call)) || launchers::passed_texts(call).iter().any(hides_form)
+    };
     forced::goes_beyond(&pattern.words, words) || (has_star && run.all().iter().any(|run| is_hidden(run.call())))
 }
 

@@ -7,7 +7,9 @@ use crate::place::Target;
 use crate::search::Filter;
 use crate::shell::context::Context;
 use crate::shell::expand::{Arg, Value, World};
-use crate::shell::flow::{Call, Command, Redirect, git_subcommand};
+use crate::shell::flow::{Call, Command, Redirect};
+use crate::shell::programs::git;
+use crate::shell::programs::git::git_subcommand;
 use crate::shell::proof::Prover;
 use crate::wildcard::any_matches;
 
@@ -269,7 +271,7 @@ impl Files<'_> {
             }
             "restore" if call.has("--staged -S") && !call.has("--worktree -W") => {}
             "checkout" if call.has("-b -B") => {}
-            "clean" if call.is_dry_clean() => {}
+            "clean" if git::is_dry_clean(call) => {}
             // It removes only what is not tracked.
             "clean" if operands.is_empty() => self.add(&".".into(), true, Some(Filter::default()), Match::Maybe),
             "restore" => operands.iter().for_each(|path| self.change(&path.value, true)),

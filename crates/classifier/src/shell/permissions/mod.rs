@@ -2,8 +2,6 @@
 
 mod allow;
 mod files;
-mod forced;
-mod started;
 mod words;
 
 use std::collections::{HashMap, HashSet};
@@ -13,11 +11,10 @@ use std::time::{Duration, Instant};
 
 use interlock_types::ShellCommand;
 
-pub use self::forced::trust_overreach;
 use super::context::Context;
 use super::expand::{Folder, World};
 use super::flow::{self, Body, Call, Command, Kind};
-use super::needs::launchers;
+use super::programs::launchers;
 use super::proof::{Prover, ShellRules};
 use super::recipes::{RUNNERS, Recipes};
 use crate::permissions::{Match, Matcher, PathUse, Rule};
@@ -122,14 +119,14 @@ impl Scan<'_> {
             self.note_uses(&files::of_call(self.prover, call));
             self.note_uses(&files::of_listed(call, &self.listings));
         }
-        if let Some(inner) = started::program(call) {
+        if let Some(inner) = launchers::script_or_tool(call) {
             self.call(inner, false);
         }
         if let Some(inner) = launchers::launched(call) {
             context.limits.nested(|| self.call(inner, true));
         }
         let cwd = call.world.cwd.as_ref().map_or(&context.place.cwd, |cwd| &cwd.real);
-        launchers::texts(call).into_iter().chain(started::texts(call)).for_each(|text| self.script(cwd, text));
+        launchers::texts(call).into_iter().chain(launchers::passed_texts(call)).for_each(|text| self.script(cwd, text));
         if call.is(RUNNERS) {
             let words: Vec<_> = call.texts().map(str::to_owned).collect();
             for recipe in (Recipes { place: context.place, deadline: self.deadline }).of(cwd, call.name, &words).recipes

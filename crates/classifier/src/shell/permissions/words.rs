@@ -3,30 +3,16 @@
 use crate::permissions::Match;
 use crate::permissions::pattern::Pattern;
 use crate::shell::expand::Arg;
-use crate::shell::flow::{Call, git_subcommand};
+use crate::shell::flow::Call;
+use crate::shell::programs::git;
+use crate::shell::programs::git::git_subcommand;
+use crate::shell::programs::spellings::{SAME_OPTIONS, SAME_SUBCOMMANDS, is_same};
 use crate::wildcard::{any_matches, matches};
 
 /// Options that take no value in any program that has them.
 const PLAIN_OPTIONS: &str = "--no-* --*=* --silent --quiet --verbose --yes --global --offline --";
 const NO_WRAPPERS: &str = "echo printf man help info tldr which type whereis command grep egrep rg cat ls test [ git gh \
     mkdir touch cp mv rm apt apt-get brew";
-const GIT_VALUED: &str = "-C -c --git-dir --work-tree --namespace --config-env --attr-source --super-prefix";
-/// Programs, and spellings of one option of theirs.
-const SAME_OPTIONS: &[(&str, &str)] = &[
-    ("git rm cp mv ln", "-f --force"),
-    ("rm cp", "-r -R --recursive"),
-    ("chmod chown", "-R --recursive"),
-    ("git", "-d --delete"),
-    ("npm pnpm bun", "-g --global"),
-];
-/// Programs, and names of one subcommand of theirs.
-const SAME_SUBCOMMANDS: &[(&str, &str)] = &[
-    ("npm", "install i in add"),
-    ("npm", "uninstall un rm remove r"),
-    ("npm", "run run-script"),
-    ("npm", "publish pub publ publi publis"),
-    ("pnpm bun", "install i"),
-];
 
 pub(super) fn meets(pattern: &Pattern, call: Call<'_>) -> Match {
     let is_set = |(name, wanted): &(String, String)| match call.world.variables.get(name) {
@@ -94,12 +80,6 @@ fn is_option(text: &str) -> bool {
     text.len() > 1 && text.starts_with('-') && text != "--"
 }
 
-fn is_same(table: &[(&str, &str)], name: &str, one: &str, other: &str) -> bool {
-    table
-        .iter()
-        .any(|(programs, words)| any_matches(programs, name) && any_matches(words, one) && any_matches(words, other))
-}
-
 /// Whether a word with gaps could come to `wanted`.
 fn could_be(arg: &Arg, wanted: &str) -> bool {
     let start = arg.value.stretches().next().unwrap_or_default();
@@ -142,7 +122,7 @@ fn in_order(name: &str, wanted: &[&str], args: &[&Arg]) -> Match {
             }
             if text.starts_with(['-', '+']) {
                 let is_valued =
-                    if name == "git" { any_matches(GIT_VALUED, text) } else { !is_plain_option(name, text) };
+                    if name == "git" { any_matches(git::VALUED, text) } else { !is_plain_option(name, text) };
                 raise(&mut reached, at + 1, if name == "git" && is_valued { Match::No } else { here });
                 raise(&mut reached, at + 2, if is_valued { here } else { Match::No });
             }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use super::{Found, Recipe, Recipes};
-use crate::shell::options::Options;
+use crate::shell::programs::options::Options;
 
 const OPTIONS: &str = "C|directory= f|file|makefile= I|include-dir= o|old-file= W|what-if= j|jobs";
 const MAX_DEPTH: usize = 16;
@@ -28,7 +28,7 @@ struct Makefile {
 
 impl Recipes<'_> {
     pub(super) fn make(self, cwd: &Path, words: &[String], found: &mut Found) -> Result<(), String> {
-        let options = Options::parse(words, OPTIONS);
+        let options = Options::parse(words.iter().map(String::as_str), OPTIONS);
         let folder = options.each("C").flatten().fold(cwd.to_owned(), |cwd, folder| self.enter(&cwd, folder));
         let mut files: Vec<_> = options.each("f").flatten().collect();
         if files.is_empty() {

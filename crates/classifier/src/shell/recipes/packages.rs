@@ -5,7 +5,7 @@ use std::path::Path;
 use serde_json::Value;
 
 use super::{Found, Recipe, Recipes};
-use crate::shell::options::Options;
+use crate::shell::programs::options::Options;
 
 const NPM: &str = "w|workspace|filter= workspaces|ws|recursive C|prefix= loglevel= include-workspace-root";
 const PNPM: &str = "F|filter|filter-prod= r|recursive C|dir|prefix= w|workspace-root workspace-concurrency= reporter=";
@@ -35,12 +35,12 @@ impl Recipes<'_> {
             // Only npm takes options after the script's name. The others pass them to the script.
             let is_name = |word: &&str| !["run", "run-script", "workspace", "workspaces", "foreach"].contains(word);
             let names = |end: &usize| {
-                let operands = Options::parse(words.get(..*end).unwrap_or_default(), known).operands;
+                let operands = Options::parse(words.iter().take(*end).map(String::as_str), known).operands;
                 operands.iter().copied().filter(is_name).count() > usize::from(operands.first() == Some(&"workspace"))
             };
             words.truncate((1..words.len().min(64)).find(names).unwrap_or(words.len()));
         }
-        let options = Options::parse(&words, known);
+        let options = Options::parse(words.iter().map(String::as_str), known);
         let mut selectors: Vec<_> = options.each("filter").flatten().collect();
         let (operands, is_recursive) = match options.operands.as_slice() {
             ["workspace", name, rest @ ..] if program == "yarn" => {

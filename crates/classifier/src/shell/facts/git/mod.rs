@@ -7,64 +7,42 @@ mod work_tree;
 
 use super::fact::{NO_ANSWER, UNKNOWN_OPTION};
 use super::{Fact, Gatherer};
-use crate::shell::options::{GIT_CLEAN, Options};
+use crate::shell::programs::git;
+use crate::shell::programs::options::Options;
 use crate::wildcard::any_matches;
 
-pub(super) const SUBCOMMANDS: &[&str] = &[
-    "reset",
-    "checkout",
-    "restore",
-    "switch",
-    "clean",
-    "rm",
-    "worktree",
-    "stash",
-    "branch",
-    "tag",
-    "push",
-    "mv",
-    "update-ref",
-    "fetch",
-    "read-tree",
-    "checkout-index",
-    "merge",
-    "rebase",
-    "cherry-pick",
-    "revert",
-    "am",
-    "submodule",
-    "reflog",
-];
+/// These may lose work too, in ways that can't be measured.
+const UNMEASURABLE: &str = "merge rebase cherry-pick revert am submodule reflog";
+
+pub(super) fn may_lose_work(subcommand: &str) -> bool {
+    git::options(subcommand, []).is_some() || any_matches(UNMEASURABLE, subcommand)
+}
 
 impl Gatherer<'_> {
     pub(super) fn git_loss(self, words: &[String]) -> Vec<Fact> {
         let Some((subcommand, words)) = words.split_first() else { return Vec::new() };
-        let (known, look): (_, fn(Self, &Options<'_>) -> Vec<Fact>) = match subcommand.as_str() {
-            "reset" => ("hard soft mixed merge keep q|quiet pathspec-from-file=", Self::reset),
-            "checkout" => (
-                "f|force q|quiet b= B= orphan= d|detach t|track no-track ours theirs pathspec-from-file=",
-                Self::checkout,
-            ),
-            "switch" => (
-                "f|force|discard-changes q|quiet b|c|create= B|C|force-create= orphan= d|detach t|track no-track",
-                Self::switch,
-            ),
-            "restore" => ("s|source= S|staged W|worktree q|quiet ours theirs pathspec-from-file=", Self::restore),
-            "clean" => (GIT_CLEAN, Self::clean),
-            "rm" => ("f|force r n|dry-run q|quiet cached ignore-unmatch pathspec-from-file=", Self::remove),
-            "worktree" => ("f|force b= B=", Self::worktree),
-            "stash" => ("q|quiet", Self::stash),
-            "branch" => ("d|delete D f|force m|move M c|copy C r|remotes q|quiet t|track no-track", Self::branch),
-            "tag" => ("d|delete f|force a|annotate s|sign m|message= F|file= u|local-user=", Self::tag),
-            "mv" => ("f|force k n|dry-run v|verbose", Self::rename),
-            "update-ref" => ("d m= no-deref", Self::update_ref),
-            "fetch" => ("f|force p|prune q|quiet v|verbose t|tags u|update-head-ok dry-run depth=", Self::fetch),
-            "read-tree" => ("reset u v q|quiet", Self::read_tree),
-            "checkout-index" => ("f|force a|all u|index q|quiet", Self::checkout_index),
-            "push" => (push::OPTIONS, Self::push),
-            _ => return unmeasurable(subcommand, words).into_iter().collect(),
+        let Some(options) = git::options(subcommand, words.iter().map(String::as_str)) else {
+            return unmeasurable(subcommand, words).into_iter().collect();
         };
-        let options = Options::parse(words, known);
+        let look: fn(Self, &Options<'_>) -> Vec<Fact> = match subcommand.as_str() {
+            "reset" => Self::reset,
+            "checkout" => Self::checkout,
+            "switch" => Self::switch,
+            "restore" => Self::restore,
+            "clean" => Self::clean,
+            "worktree" => Self::worktree,
+            "stash" => Self::stash,
+            "branch" => Self::branch,
+            "tag" => Self::tag,
+            "update-ref" => Self::update_ref,
+            "fetch" => Self::fetch,
+            "read-tree" => Self::read_tree,
+            "checkout-index" => Self::checkout_index,
+            "push" => Self::push,
+            "rm" => Self::remove,
+            "mv" => Self::rename,
+            _ => return Vec::new(),
+        };
         if options.is_surely_dry_run() {
             return Vec::new();
         }

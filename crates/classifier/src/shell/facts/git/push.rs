@@ -3,11 +3,7 @@
 use super::refs::stranding;
 use crate::shell::facts::fact::Copies;
 use crate::shell::facts::{Fact, Gatherer, counted, listed};
-use crate::shell::options::Options;
-
-pub(super) const OPTIONS: &str = "f|force force-with-lease force-if-includes d|delete mirror prune all|branches tags \
-    follow-tags n|dry-run u|set-upstream q|quiet v|verbose progress porcelain atomic no-verify verify \
-    o|push-option= repo= receive-pack|exec=";
+use crate::shell::programs::options::Options;
 
 const NOT_FETCHED: &str = "what the remote holds is not known here";
 

@@ -2,7 +2,7 @@
 
 use crate::shell::facts::fact::{Copies, NO_ANSWER};
 use crate::shell::facts::{Fact, Gatherer, counted, listed};
-use crate::shell::options::Options;
+use crate::shell::programs::options::Options;
 
 /// How many stashes have their files named.
 const SHOWN_STASHES: usize = 3;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::shell::facts::fact::{Doubt, NO_ANSWER};
 use crate::shell::facts::survey::{OVERLOOKED, Selection};
 use crate::shell::facts::{Fact, Gatherer, counted, listed};
-use crate::shell::options::Options;
+use crate::shell::programs::options::Options;
 
 const DISCARDS: &str = "may discard uncommitted changes";
 

@@ -5,9 +5,10 @@ use interlock_types::ShellCommand;
 use super::messages::without_heredocs;
 use crate::git::Staged;
 use crate::shell::expand::Arg;
-use crate::shell::flow::{self, Body, Command, Kind, git_subcommand};
+use crate::shell::flow::{self, Body, Command, Kind};
 use crate::shell::needs::survey;
-use crate::shell::options::Options;
+use crate::shell::programs::git::git_subcommand;
+use crate::shell::programs::options::Options;
 use crate::shell::proof::Prover;
 
 /// Each subcommand, and all the options that it may have.
@@ -79,7 +80,7 @@ impl<'c> Form<'c> {
     }
 
     fn options(&self) -> Options<'_> {
-        Options::parse(&self.words, self.known)
+        Options::parse(self.words.iter().map(String::as_str), self.known)
     }
 
     fn is_safe(&self, prover: Prover<'_>) -> Option<bool> {

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::{Reader, after_program};
 use crate::git::Repository;
 use crate::shell::expand::{Arg, World};
-use crate::shell::flow::{Call, git_subcommand};
+use crate::shell::flow::Call;
 use crate::shell::proof::access::Mode;
 use crate::shell::proof::flags::Parsed;
 use crate::shell::proof::git_output::GitOutput;
@@ -20,9 +20,32 @@ const HARMLESS_VARIABLES: &str = "GIT_AUTHOR_* GIT_COMMITTER_* GIT_*EDITOR GIT_P
 const PLAIN_SETTINGS: &str = "user.name user.email remote.*.url branch.*.remote branch.*.merge init.defaultbranch core.hookspath \
     core.autocrlf pull.rebase push.default commit.gpgsign";
 
+/// The `-C` folders, the first option that is not proven, and the words from the subcommand on.
+fn before_subcommand(mut words: &[Arg]) -> (Vec<&Arg>, Option<&Arg>, &[Arg]) {
+    let (mut folders, mut unproven) = (Vec::new(), None);
+    while let [option, rest @ ..] = words
+        && option.text().starts_with('-')
+    {
+        words = rest;
+        match (option.text(), rest) {
+            ("-C", [folder, rest @ ..]) => {
+                folders.push(folder);
+                words = rest;
+            }
+            ("--no-pager" | "-P" | "--no-optional-locks", _) => {}
+            // The subcommand is still found, so that the alarms hear of the files that it would print.
+            ("-c" | "--git-dir" | "--work-tree" | "--namespace", [_, rest @ ..]) => {
+                (unproven, words) = (unproven.or(Some(option)), rest);
+            }
+            _ => unproven = unproven.or(Some(option)),
+        }
+    }
+    (folders, unproven, words)
+}
+
 impl Reader<'_> {
     pub(super) fn prove_git(&mut self, call: Call<'_>) -> Verdict {
-        let (folders, option, rest) = git_subcommand(call.args);
+        let (folders, option, rest) = before_subcommand(call.args);
         let (entry, world) = (self.entry("git", rest), self.context.enter(&folders, call.world));
         let table = entry.as_ref().map(|(program, _)| program.flags).unwrap_or_default();
         for output in world.cwd.iter().flat_map(|cwd| GitOutput::of(rest, table, &cwd.real)) {

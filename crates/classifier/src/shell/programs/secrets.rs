@@ -1,6 +1,7 @@
 //! Commands whose job is to print a secret. To add one, add an entry; a test runs its examples.
 
-use crate::shell::flow::{Call, git_subcommand};
+use super::git::git_subcommand;
+use crate::shell::flow::Call;
 use crate::wildcard::any_matches;
 
 #[cfg_attr(not(test), expect(dead_code, reason = "examples are read by tests"))]
@@ -151,7 +152,7 @@ const PRINTERS: &[Printer] = &[
         example: "ssh web printenv", near_miss: "ssh web uptime" },
 ];
 
-pub(super) fn prints_secret(call: Call<'_>) -> bool {
+pub(in crate::shell) fn prints_secret(call: Call<'_>) -> bool {
     if call.name == "git" {
         let subcommand = git_subcommand(call.args).2.first();
         return subcommand.is_some_and(|word| any_matches("credential credential-*", word.text()))

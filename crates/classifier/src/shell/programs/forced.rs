@@ -63,7 +63,7 @@ fn is_forced(words: &[&str], at: usize) -> bool {
 }
 
 /// Whether a command has such a form that no word of the rule spells out.
-pub(super) fn goes_beyond(rule: &[String], words: &[&str]) -> bool {
+pub(in crate::shell) fn goes_beyond(rule: &[String], words: &[&str]) -> bool {
     let is_spelled = |at: usize, word: &str| {
         rule.iter().filter(|own| matches(own, word)).any(|own| {
             let fixed = own.replace('*', "");

@@ -8,7 +8,7 @@ use crate::shell::flow::Call;
 use crate::wildcard::any_matches;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Want {
+pub(in crate::shell) enum Want {
     /// The network, another folder or another process.
     Outside,
     /// A server on this machine, which the command may have started.
@@ -22,10 +22,10 @@ pub(super) enum Want {
 }
 
 /// Their words are text, and name no file.
-pub(super) const TEXT_TOOLS: &str =
+pub(in crate::shell) const TEXT_TOOLS: &str =
     "echo printf sleep true false : tr seq expr basename dirname date jobs which type command";
 /// Their words are files and patterns, and never an address or a subcommand.
-pub(super) const FILE_TOOLS: &str = "cat head tail grep egrep fgrep rg ag sed awk gawk jq yq ls find fd tree wc sort uniq cut diff \
+pub(in crate::shell) const FILE_TOOLS: &str = "cat head tail grep egrep fgrep rg ag sed awk gawk jq yq ls find fd tree wc sort uniq cut diff \
     cmp test [ [[ stat file du mkdir rmdir rm cp mv ln touch chmod tee tar zip unzip nl";
 const TEST_RUNNERS: &str = "jest vitest mocha ava pytest unittest rspec phpunit";
 const PACKAGE_MANAGERS: &str = "npm pnpm yarn bun";
@@ -152,7 +152,7 @@ const COMMON: &[Entry] = &[
 /// Their operands are addresses.
 const CLIENTS: &str = "curl wget http https xh nc ncat netcat socat telnet grpcurl websocat wscat ab wrk hey wait-on";
 
-pub(super) fn of(call: Call<'_>) -> Option<Want> {
+pub(in crate::shell) fn of(call: Call<'_>) -> Option<Want> {
     let only_describes =
         call.has("--help") || matches!(call.args, [only] if any_matches("--version -v -V -h", only.text()));
     if only_describes || call.is(TEXT_TOOLS) {
@@ -182,7 +182,7 @@ pub(super) fn of(call: Call<'_>) -> Option<Want> {
 }
 
 /// Only its name counts, since its other words are those of the command that it runs.
-pub(super) fn of_wrapper(call: Call<'_>) -> Option<Want> {
+pub(in crate::shell) fn of_wrapper(call: Call<'_>) -> Option<Want> {
     ENTRIES.iter().find(|entry| matches!(entry.when, Always) && call.is(entry.programs)).map(|entry| entry.want)
 }
 
@@ -211,7 +211,7 @@ fn find(entries: &[Entry], call: Call<'_>, operands: &[&str]) -> Option<Want> {
 }
 
 /// The words that may be subcommands.
-pub(super) fn operands<'c>(call: Call<'c>) -> Vec<&'c str> {
+pub(in crate::shell) fn operands<'c>(call: Call<'c>) -> Vec<&'c str> {
     let takes_value = |flag: &str| any_matches(VALUED_FLAGS, flag) || (call.name == "npm" && flag == "-w");
     let words = call.with_previous().map(|(arg, before)| (arg.text(), before)).take_while(|(text, _)| *text != "--");
     let operands = words.filter(|(text, before)| !text.starts_with(['-', '+']) && !takes_value(before));
@@ -220,14 +220,14 @@ pub(super) fn operands<'c>(call: Call<'c>) -> Vec<&'c str> {
 }
 
 /// What a text wants if it is a URL.
-pub(super) fn of_address(text: &str) -> Option<Want> {
+pub(in crate::shell) fn of_address(text: &str) -> Option<Want> {
     let (scheme, rest) = text.split_once("://")?;
     any_matches("http https ws wss ftp ssh git git+* s3 gs tcp grpc postgres* mysql redis* mongodb* amqp*", scheme)
         .then(|| if is_loopback(rest) { Want::Loopback } else { Want::Outside })
 }
 
 /// For an address without its scheme.
-pub(super) fn is_loopback(address: &str) -> bool {
+pub(in crate::shell) fn is_loopback(address: &str) -> bool {
     let host = address.split(['/', '?']).next().and_then(|host| host.rsplit('@').next()).unwrap_or_default();
     host.starts_with("[::1]") || any_matches("localhost 127.0.0.* 0.0.0.0", host.split(':').next().unwrap_or_default())
 }

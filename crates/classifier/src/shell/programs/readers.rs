@@ -16,7 +16,7 @@ const READING_CALLS: &str = "if elif for while in and or not return catch functi
 const CHANGING_NAMES: &str = "*write* *Write* remove* unlink* rm rmSync rmdir* rmtree rename* replace truncate* chmod* copy* \
     append* symlink* link* move touch system popen exec* spawn* eval subprocess child_process shutil getattr __*__";
 
-pub(super) fn only_reads(call: Call<'_>) -> bool {
+pub(in crate::shell) fn only_reads(call: Call<'_>) -> bool {
     match call.name {
         "xxd" => call.operands().len() < 2,
         "sort" | "tree" => !call.has_short("oR") && !call.has("--o* --compress*"),

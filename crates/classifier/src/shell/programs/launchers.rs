@@ -1,11 +1,10 @@
 //! Looks through the tools that run another program in the project's environment, such as `uv run`.
 
-use super::programs::Want;
-use crate::shell::context::Context;
+use super::git;
 use crate::shell::flow::{Call, assigned_name};
 use crate::wildcard::any_matches;
 
-pub(super) const MAX_LAUNCHERS: usize = 8;
+pub(in crate::shell) const MAX_LAUNCHERS: usize = 8;
 /// Each tool, and the words that the program comes after. With none, it comes first.
 const LAUNCHERS: &[(&str, &str)] = &[
     ("python* py", "-m"),
@@ -17,8 +16,13 @@ const LAUNCHERS: &[(&str, &str)] = &[
     ("corepack cross-env xvfb-run shx", ""),
 ];
 /// A project that runs one of these has it among its dependencies, if perhaps in another of its folders.
-const USUAL_TOOLS: &str = "tsc tsgo tsx ts-node vue-tsc svelte-check eslint prettier biome @biomejs/biome oxlint stylelint knip jest \
+pub(in crate::shell) const USUAL_TOOLS: &str = "tsc tsgo tsx ts-node vue-tsc svelte-check eslint prettier biome @biomejs/biome oxlint stylelint knip jest \
     vitest mocha ava c8 nyc playwright cypress vite next nuxt astro webpack rollup esbuild tsup turbo nx lerna prisma tailwindcss";
+
+/// These run the script that is named next.
+pub(crate) const INTERPRETERS: &str = "sh bash zsh dash ksh source . python* node tsx ts-node ruby perl php";
+/// These hand a quoted argument to a shell, here or elsewhere.
+const TEXT_RUNNERS: &str = "ssh tmux screen script nix-shell docker docker-compose podman kubectl";
 
 /// The program that a tool runs.
 pub(in crate::shell) fn launched(call: Call<'_>) -> Option<Call<'_>> {
@@ -66,16 +70,27 @@ pub(in crate::shell) fn as_shell(recipe: &str) -> String {
     lines.join("\n").replace("$(MAKE)", "make").replace("${MAKE}", "make")
 }
 
-/// `npx` and its like fetch a tool that is not installed.
-pub(super) fn of_package(context: &Context<'_>, runner: Call<'_>, tool: Call<'_>) -> Option<Want> {
-    let package = tool.program.text();
-    let own_flags = || runner.texts().take_while(|text| *text != package);
-    let is_installed = || {
-        let above = tool.world.cwd.iter().flat_map(|cwd| cwd.real.ancestors());
-        let mut folders = above.take_while(|folder| context.place.contains(folder));
-        folders.any(|folder| folder.join("node_modules/.bin").join(tool.name).exists())
+/// The script that an interpreter runs, or the tool that is fetched and run.
+pub(in crate::shell) fn script_or_tool(call: Call<'_>) -> Option<Call<'_>> {
+    let operand_from = |start: usize| Some(start + call.texts().skip(start).position(|text| !text.starts_with('-'))?);
+    let first = operand_from(0)?;
+    let own = Call { args: call.args.get(..first)?, ..call };
+    let at = match call.texts().nth(first)? {
+        "dlx" if call.is("pnpm yarn") => operand_from(first + 1)?,
+        "run" if call.is("pipx") => operand_from(first + 1)?,
+        // With these, the operand is code or is only checked.
+        _ if call.is("uvx") || (call.is(INTERPRETERS) && !own.has("-c -n --check")) => first,
+        _ => return None,
     };
-    let is_here =
-        any_matches(USUAL_TOOLS, package) || own_flags().any(|flag| any_matches("--no --no-install --offline", flag));
-    (!is_here && !is_installed()).then_some(Want::Outside)
+    let (program, args) = call.args.get(at..)?.split_first().filter(|(program, _)| program.is_known())?;
+    Some(Call::new(program, args, call.world, call.input))
+}
+
+/// The shell texts that a program may run, here or on another machine.
+pub(in crate::shell) fn passed_texts(call: Call<'_>) -> Vec<String> {
+    match call.name {
+        "git" => git::shell_text(call).into_iter().collect(),
+        _ if call.is(TEXT_RUNNERS) => call.texts().filter(|text| text.contains(' ')).map(str::to_owned).collect(),
+        _ => Vec::new(),
+    }
 }

@@ -1,17 +1,15 @@
 //! Divides a program's words as `getopt_long` and git do, for the stages that only describe. No proof rests on it.
 
-pub(super) const GIT_CLEAN: &str = "f|force d x X n|dry-run q|quiet e|exclude=";
-
 /// A program's options and operands.
 #[derive(Default)]
-pub(super) struct Options<'w> {
+pub(in crate::shell) struct Options<'w> {
     /// Each option under all its names, with its value.
     found: Vec<(&'static str, Option<&'w str>)>,
-    pub(super) operands: Vec<&'w str>,
+    pub(in crate::shell) operands: Vec<&'w str>,
     /// How many operands come before `--`, if there is one.
-    pub(super) separator: Option<usize>,
+    pub(in crate::shell) separator: Option<usize>,
     /// Whether an option is not in the list, or is abbreviated.
-    pub(super) has_unknown: bool,
+    pub(in crate::shell) has_unknown: bool,
 }
 
 fn names(option: &str) -> impl Iterator<Item = &str> {
@@ -20,9 +18,9 @@ fn names(option: &str) -> impl Iterator<Item = &str> {
 
 impl<'w> Options<'w> {
     /// `known` lists options such as `f|force e|exclude=`, where `=` marks one that needs a value.
-    pub(super) fn parse(words: &'w [String], known: &'static str) -> Self {
+    pub(in crate::shell) fn parse(words: impl IntoIterator<Item = &'w str>, known: &'static str) -> Self {
         let find = |is_it: &dyn Fn(&str) -> bool| known.split_whitespace().find(|option| names(option).any(is_it));
-        let (mut parsed, mut words) = (Self::default(), words.iter().map(String::as_str));
+        let (mut parsed, mut words) = (Self::default(), words.into_iter());
         while let Some(word) = words.next() {
             if parsed.separator.is_some() || word == "-" || !word.starts_with('-') {
                 parsed.operands.push(word);
@@ -55,22 +53,22 @@ impl<'w> Options<'w> {
     }
 
     /// One item for each time that any of these options is given.
-    pub(super) fn each(&self, wanted: &str) -> impl Iterator<Item = Option<&'w str>> {
+    pub(in crate::shell) fn each(&self, wanted: &str) -> impl Iterator<Item = Option<&'w str>> {
         let is_wanted = move |option| names(option).any(|name| wanted.split(' ').any(|wanted| wanted == name));
         self.found.iter().filter(move |(option, _)| is_wanted(option)).map(|(_, value)| *value)
     }
 
-    pub(super) fn has(&self, wanted: &str) -> bool {
+    pub(in crate::shell) fn has(&self, wanted: &str) -> bool {
         self.each(wanted).next().is_some()
     }
 
     /// An unknown option may take a dry run back, as `--no-dry-run` does.
-    pub(super) fn is_surely_dry_run(&self) -> bool {
+    pub(in crate::shell) fn is_surely_dry_run(&self) -> bool {
         self.has("dry-run") && !self.has_unknown
     }
 
     /// The last value given.
-    pub(super) fn value(&self, wanted: &str) -> Option<&'w str> {
+    pub(in crate::shell) fn value(&self, wanted: &str) -> Option<&'w str> {
         self.each(wanted).flatten().last()
     }
 }

@@ -14,7 +14,7 @@ const DELETING: &str = "del delete delete-before delete-during delete-delay dele
 /// With these it changes nothing, or does not lay a source straight onto the destination.
 const SPARING: &str = "dry-run list-only only-write-batch files-from";
 
-pub(super) fn mirrored_folders(call: Call<'_>) -> Vec<Arg> {
+pub(in crate::shell) fn mirrored_folders(call: Call<'_>) -> Vec<Arg> {
     let (mut options, mut operands, mut switches) = (Vec::new(), Vec::new(), String::new());
     let mut args = call.args.iter();
     while let Some(arg) = args.next() {
