@@ -11,6 +11,8 @@ mod own_paths;
 mod paths;
 mod permissions;
 mod places;
+#[cfg(target_os = "linux")]
+mod programs;
 mod scopes;
 #[cfg(unix)]
 mod search_paths;

@@ -5,18 +5,15 @@ use crate::catalogue::{folded, gate, is_ignore_file};
 use crate::place::Target;
 use crate::shell::expand::Value;
 use crate::shell::flow::Call;
+use crate::shell::programs::files::Copy;
 use crate::wildcard::any_matches;
 
-/// These may change everything under a folder that they are given.
-const TREE_CHANGERS: &str = "rm rmdir mv chmod chown chattr trash remove-item ri del rd move-item";
-const COPIERS: &str = "cp mv ln install rsync";
-
 impl Alarms<'_> {
-    pub(super) fn check_change(&mut self, call: Call<'_>, target: &Target) {
+    pub(super) fn check_change(&mut self, target: &Target, whole_tree: bool) {
         self.note_if_ignore_file(target);
         // Any command is given `.` or `~` now and then, but a folder such as `.pi` only on purpose.
         let is_own_folder = gate::FOLDERS.iter().any(|folder| target.real.ends_with(folder));
-        self.found.add(|touch| self.place.note_if_gate(target, call.is(TREE_CHANGERS) || is_own_folder, touch));
+        self.found.add(|touch| self.place.note_if_gate(target, whole_tree || is_own_folder, touch));
     }
 
     pub(super) fn note_if_ignore_file(&mut self, target: &Target) {
@@ -24,18 +21,14 @@ impl Alarms<'_> {
     }
 
     /// A copy into a folder replaces the entry of the same name there.
-    pub(super) fn check_copies(&mut self, call: Call<'_>) {
-        let operands = call.operands();
-        let Some((folder, sources)) = operands.split_last().filter(|_| call.is(COPIERS)) else { return };
-        for source in sources {
-            let name = source
-                .text()
-                .trim_end_matches('/')
-                .rsplit('/')
-                .next()
-                .filter(|name| *name != ".")
-                .unwrap_or(gate::CONFIG_FOLDER);
-            let target = self.context.guess(&Value::join([&folder.value, &name.into()], "/"), call.world);
+    pub(super) fn check_copy<'c>(&mut self, call: Call<'c>, copy: &Copy<'c>) {
+        for source in &copy.sources {
+            let mut landing = call.landing(copy, source, true);
+            if copy.landing(source).is_none() {
+                // The source's content may hold any name.
+                landing = Value::join([&landing, &gate::CONFIG_FOLDER.into()], "/");
+            }
+            let target = self.context.guess(&landing, call.world);
             self.found.add(|touch| self.place.note_if_gate(&target, true, touch));
         }
     }

@@ -9,7 +9,7 @@ use crate::catalogue::folded;
 use crate::place::Target;
 use crate::shell::expand::{Arg, World, folder_covered_by, with_slashes};
 use crate::shell::flow::Call;
-use crate::shell::programs::{disks, rsync};
+use crate::shell::programs::disks;
 use crate::shell::proof::quoted;
 use crate::wildcard::any_matches;
 
@@ -23,49 +23,6 @@ pub(super) fn is_block_device(target: &Target) -> bool {
         parts.next().is_some_and(|first| any_matches(BLOCK_DEVICES, &first.to_string_lossy()))
     };
     target.names().any(is_device)
-}
-
-impl Call<'_> {
-    /// The folders that it deletes with all that is in them.
-    pub(in crate::shell) fn deleted_trees(&self) -> Vec<Arg> {
-        let flags = || self.texts().take_while(|text| *text != "--");
-        let or_here = |roots: &[Arg]| if roots.is_empty() { vec![Arg::literal(".")] } else { roots.to_vec() };
-        let removes_each = || {
-            self.texts()
-                .skip_while(|text| !text.starts_with("-exec"))
-                .nth(1)
-                .is_some_and(|program| program.ends_with("rm"))
-        };
-        // Git Bash doubles the slash of a switch.
-        let has_switch =
-            |names| self.texts().any(|text| any_matches(names, &text.replace("//", "/").to_ascii_lowercase()));
-        let is_dry_run = || self.has("-n --dry-run") && !self.has("-n=* --dry-run=*");
-        match self.name {
-            _ if flags().any(|flag| flag == "--help" || flag == "--version") => Vec::new(),
-            "rm" | "grm"
-                if self.has_short("rR") || flags().any(|flag| flag.len() > 2 && "--recursive".starts_with(flag)) =>
-            {
-                self.operands().into_iter().cloned().collect()
-            }
-            "rimraf" => self.operands().into_iter().cloned().collect(),
-            "find" if (self.has("-delete") || removes_each()) && self.finds_everything() && !self.has("-maxdepth") => {
-                or_here(self.find_parts().0)
-            }
-            "robocopy" | "Robocopy" if has_switch("/mir /purge") && !has_switch("/l") => {
-                self.args.iter().skip(1).take(1).cloned().collect()
-            }
-            "rclone" if self.has("sync purge") && !is_dry_run() && !self.has("--include* --filter* --files-from*") => {
-                // A word after a flag may be that flag's value.
-                let plain = self.with_previous().filter(|(arg, before)| {
-                    !arg.text().starts_with('-') && (!before.starts_with('-') || before.contains('='))
-                });
-                let is_last = |folder: &&Arg| self.operands().last().is_some_and(|last| std::ptr::eq(*last, *folder));
-                plain.map(|(arg, _)| arg).filter(is_last).cloned().collect()
-            }
-            "rsync" => rsync::mirrored_folders(*self),
-            _ => Vec::new(),
-        }
-    }
 }
 
 impl Alarms<'_> {

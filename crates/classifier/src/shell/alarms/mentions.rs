@@ -7,22 +7,14 @@ use crate::place::Target;
 use crate::search::Filter;
 use crate::shell::expand::{Arg, Value, World};
 use crate::shell::flow::Call;
+use crate::shell::programs::files::{self, Method};
 use crate::shell::programs::git::git_subcommand;
-use crate::shell::programs::readers::only_reads;
+use crate::shell::programs::readers::{FOUND_FILE_PRINTERS, PRINTERS, VIEWERS, only_reads};
 use crate::wildcard::any_matches;
 
-/// Their operands are files, so a private name counts even if there is no such file yet.
-const FILE_PROGRAMS: &str = "cp mv rm ln tee touch install truncate shred chmod chown source . less more bat tac strings xxd \
-    base64 scp vi vim nano code open";
-/// These print the files that they are given, in some form.
-const PRINTERS: &str = "cat tac head tail nl grep egrep rg sed awk jq yq cut sort uniq rev strings xxd od hexdump base32 base64 \
-    tar zip gzip bzip2 xz zstd dd git";
 const PROSE_FLAGS: &str = "-m -am --message --title --body --description --notes --subject --comment --reason --grep";
 /// Flags whose value is a name that the program leaves alone.
 const EXCLUDING_FLAGS: &str = "--exclude --exclude-dir --ignore --ignore-pattern";
-/// These print what is in the files that `find` hands them.
-const FOUND_FILE_PRINTERS: &str =
-    "cat head tail grep egrep rg sed awk jq nl less more strings xxd od base64 cut sort sh bash";
 
 /// How a program is likely to use a word that could be a path.
 #[derive(Clone, Copy, PartialEq)]
@@ -66,14 +58,20 @@ impl Alarms<'_> {
             && git_words.first().is_some_and(|word| any_matches("rm check-ignore status ls-files reset", word.text()));
         let used_as = match () {
             () if only_names => Use::NameOnly,
-            () if call.is(FILE_PROGRAMS) => Use::File,
+            () if files::takes_files(call.name) || call.is(VIEWERS) => Use::File,
             () => Use::Unknown,
         };
         let only_reads = only_reads(call);
-        // A plain copy changes only its last operand.
-        let is_plain_copy = call.name == "cp"
-            && call.texts().all(|text| !text.starts_with('-') || any_matches("-r -R -a -p -f -v", text));
-        let copied_to = call.operands().pop().filter(|_| is_plain_copy);
+        let changes = call.changes();
+        let copy = changes.copy.as_ref();
+        // A plain copy changes only its destination.
+        let copied_to = copy.filter(|copy| {
+            call.name == "cp" && copy.method == Method::Copy && !call.has_short("ls") && !call.has("--*")
+        });
+        let copied_to = copied_to.and_then(|copy| call.word_of(copy.destination));
+        let whole_tree = !changes.deleted.is_empty()
+            || copy.is_some_and(|copy| copy.method == Method::Move)
+            || call.is("rmdir chmod chown chattr");
         for (arg, previous) in call.with_previous() {
             let flag = arg
                 .text()
@@ -91,10 +89,12 @@ impl Alarms<'_> {
             }
             let targets = self.mention(&arg.value, &world, used_as);
             if !only_reads && copied_to.is_none_or(|last| std::ptr::eq(last, arg)) {
-                targets.iter().for_each(|target| self.check_change(call, target));
+                targets.iter().for_each(|target| self.check_change(target, whole_tree));
             }
         }
-        self.check_copies(call);
+        if let Some(copy) = &changes.copy {
+            self.check_copy(call, copy);
+        }
         self.scan_inline_code(call, only_reads);
     }
 

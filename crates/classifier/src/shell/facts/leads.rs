@@ -3,10 +3,11 @@
 use std::path::PathBuf;
 
 use super::fact::{Doubt, UNKNOWN_OPTION};
-use super::{Fact, git, overwrites, programs};
+use super::{Fact, git, programs};
 use crate::shell::context::Context;
 use crate::shell::expand::{Arg, World};
 use crate::shell::flow::{Body, Call, Command, Invocation, Kind, Redirect};
+use crate::shell::programs::files::is_deleter;
 use crate::shell::programs::git::git_subcommand;
 use crate::shell::programs::launchers;
 use crate::shell::proof::Verdict;
@@ -14,7 +15,6 @@ use crate::shell::recipes;
 use crate::wildcard::any_matches;
 
 const MAX_LEADS: usize = 32;
-const REMOVERS: &str = "rm grm unlink shred rimraf";
 const EARLIER: Doubt = "another part of the command may change things first";
 const INEXACT: Doubt = "some of its arguments are known only when it runs";
 const ELSEWHERE: Doubt = "it may run in another folder";
@@ -165,7 +165,7 @@ impl Leads<'_, '_> {
         let call = run.call();
         let removes_found = |inner: &Invocation| {
             call.name == "find"
-                && inner.call().is(REMOVERS)
+                && is_deleter(inner.call().name)
                 && texts(inner.call().operands()) == texts(&call.found())
                 && call.has("{}")
         };
@@ -188,7 +188,7 @@ impl Leads<'_, '_> {
             // A launcher may choose the folder, as `pnpm -r exec` does.
             self.doubt = self.doubt.or(launchers::launched(call).map(|_| ELSEWHERE));
             launchers::chain(call)
-                .filter(|inner| inner.is(REMOVERS) || inner.is("git mv cp"))
+                .filter(|inner| is_deleter(inner.name) || inner.is("git mv cp"))
                 .for_each(|inner| self.note_call(inner));
         }
     }
@@ -204,10 +204,11 @@ impl Leads<'_, '_> {
         };
         let (program, words) = (|| call.name.to_owned(), || texts(call.args));
         let is_local = call.program.text().contains('/') && !call.program.text().starts_with('/');
+        let changes = call.changes();
         let action = match call.name {
             "git" => return self.note_git(call, inexact),
-            _ if call.is(REMOVERS) => return self.note_removal(call, inexact),
-            _ if call.is(overwrites::PROGRAMS) && !is_local => {
+            _ if is_deleter(call.name) => return self.note_removal(call, inexact),
+            _ if (changes.copy.is_some() || !changes.replaced.is_empty()) && !is_local => {
                 Some(Action::Overwrite { program: program(), words: words() })
             }
             _ if call.is(recipes::RUNNERS) && !is_local => {
@@ -226,7 +227,7 @@ impl Leads<'_, '_> {
     }
 
     fn note_removal(&mut self, call: Call<'_>, inexact: Option<Doubt>) {
-        let operands = call.operands();
+        let operands: Vec<_> = call.changes().deleted.iter().filter_map(|path| call.word_of(path)).collect();
         let known = texts(operands.iter().copied().filter(|arg| arg.is_known() && !arg.text().is_empty()));
         if known.is_empty() && inexact.is_some() && operands.iter().all(|arg| arg.unset.is_none()) {
             self.lead(unmeasured("deletes files".to_owned(), INEXACT), call.world, None);

@@ -5,59 +5,17 @@ use std::path::{Path, PathBuf};
 use super::fact::UNKNOWN_OPTION;
 use super::survey::{CUT_SHORT, Selection};
 use super::{Fact, Gatherer, listed};
-use crate::shell::programs::options::Options;
-
-pub(super) const PROGRAMS: &str = "mv cp install ln tee truncate rsync dd gmv gcp curl wget sort";
-
-const COPY: &str = "t|target-directory= T|no-target-directory S|suffix= f|force i|interactive n|no-clobber u|update \
-    v|verbose r|R|recursive a|archive p|preserve P|no-dereference L|dereference s|symbolic l|link b|backup d parents";
-const INSTALL: &str = "t|target-directory= T|no-target-directory S|suffix= m|mode= o|owner= g|group= D c C|compare \
-    v|verbose p|preserve-timestamps s|strip b|backup d|directory";
-const RSYNC: &str = "a|archive r|recursive v|verbose z|compress h|human-readable q|quiet c|checksum u|update l|links \
-    p|perms t|times g|group o|owner D H|hard-links A|acls X|xattrs P progress partial stats i|itemize-changes \
-    n|dry-run delete|del|delete-before|delete-during|delete-after|delete-delay delete-excluded force ignore-existing \
-    e|rsh= exclude= include= f|filter= exclude-from= include-from= chmod= chown= bwlimit= timeout= info= port=";
-/// The option that names a program's output, under the common name `to`, and others whose value could be taken for it.
-const OUTPUT_OPTIONS: &[(&str, &str)] = &[
-    ("curl", "o|output|to= H|header= d|data= F|form= X|request= u|user= A|user-agent= w|write-out= b|cookie= x|proxy="),
-    ("wget", "O|output-document|to= o|output-file= U|user-agent= P|directory-prefix="),
-    ("sort", "o|output|to= t|field-separator= k|key= T|temporary-directory="),
-];
+use crate::shell::programs::files::{self, Changes, Copy, Method, is_remote};
 
 impl Gatherer<'_> {
     pub(super) fn overwrite(self, program: &str, words: &[String]) -> Vec<Fact> {
-        let words = words.iter().map(String::as_str);
-        let program = program.strip_prefix('g').unwrap_or(program);
-        if let Some((_, known)) = OUTPUT_OPTIONS.iter().find(|(name, _)| *name == program) {
-            return self
-                .overwritten(Options::parse(words, known).each("to").flatten().map(|path| self.real(path)).collect());
-        }
-        let options = Options::parse(
-            words,
-            match program {
-                "tee" => "a|append i|ignore-interrupts p",
-                "truncate" => "s|size= r|reference= c|no-create o|io-blocks",
-                "install" => INSTALL,
-                "rsync" => RSYNC,
-                _ => COPY,
-            },
-        );
-        let operands = options.operands.iter();
-        let facts = match program {
-            "tee" if options.has("append") => Vec::new(),
-            "truncate" if options.value("size").is_some_and(|size| size.starts_with(['+', '>', '%'])) => Vec::new(),
-            "tee" | "truncate" => self.overwritten(operands.map(|path| self.real(path)).collect()),
-            "dd" => self.overwritten(operands.filter_map(|word| Some(self.real(word.strip_prefix("of=")?))).collect()),
-            "rsync" if options.has("dry-run") => Vec::new(),
-            "rsync" => self.sync(&options),
-            "ln" if !options.has("force") => Vec::new(),
-            "cp" | "mv" if options.has("no-clobber") && !options.has("force update") => Vec::new(),
-            _ if options.has("backup directory") && !matches!(options.value("backup"), Some("none" | "off")) => {
-                Vec::new()
-            }
-            _ => self.copy(program, &options),
+        let changes = Changes::of(program, words.iter().map(String::as_str));
+        let facts = match &changes.copy {
+            Some(copy) if copy.method == Method::Sync => self.sync(copy),
+            Some(copy) => self.copy(copy, changes.is_recursive),
+            None => self.overwritten(changes.replaced.iter().map(|path| self.real(path)).collect()),
         };
-        facts.into_iter().map(|fact| fact.doubted(options.has_unknown.then_some(UNKNOWN_OPTION))).collect()
+        facts.into_iter().map(|fact| fact.doubted(changes.has_unknown.then_some(UNKNOWN_OPTION))).collect()
     }
 
     /// Says nothing of files that hold nothing yet.
@@ -69,24 +27,14 @@ impl Gatherer<'_> {
         self.survey(&format!("overwrites {names}"), &files, Selection::ALL)
     }
 
-    pub(super) fn copy(self, program: &str, options: &Options<'_>) -> Vec<Fact> {
-        let (destination, sources) = match (options.value("t"), options.operands.as_slice()) {
-            (Some(folder), sources) => (folder, sources),
-            (None, [_]) if program == "ln" => (".", options.operands.as_slice()),
-            (None, [sources @ .., last]) => (*last, sources),
-            (None, []) => return Vec::new(),
-        };
-        let goes_inside = self.real(destination).is_dir() && !options.has("T");
+    pub(super) fn copy(self, copy: &Copy<'_>, is_recursive: bool) -> Vec<Fact> {
         let (mut files, mut is_whole) = (Vec::new(), true);
-        for source in sources {
-            // Only `cp` writes through a link, and only `cp` merges folders.
-            let name =
-                source.trim_end_matches('/').rsplit('/').next().filter(|_| !options.has("parents")).unwrap_or(source);
-            let landing = if goes_inside { format!("{destination}/{name}") } else { destination.to_owned() };
-            match program {
+        for source in copy.sources.iter().filter(|_| copy.replaces) {
+            let landing = self.landing(copy, source);
+            match copy.method {
                 _ if self.is_late() => is_whole = false,
-                "cp" if options.has("r a") => is_whole &= self.landings(source, &self.real(landing), &mut files),
-                "cp" => files.push(self.real(landing)),
+                Method::Copy if is_recursive => is_whole &= self.landings(source, &self.real(landing), &mut files),
+                Method::Copy => files.push(self.real(landing)),
                 _ => files.push(self.entry(&landing)),
             }
         }
@@ -107,23 +55,24 @@ impl Gatherer<'_> {
         })
     }
 
-    fn sync(self, options: &Options<'_>) -> Vec<Fact> {
-        let is_remote = |path: &str| path.split('/').next().is_some_and(|start| start.contains(':'));
-        let [sources @ .., destination] = options.operands.as_slice() else { return Vec::new() };
-        let deletes = options.has("delete delete-excluded");
+    fn landing<'w>(self, copy: &Copy<'w>, source: &'w str) -> String {
+        let path = copy.landing(source).filter(|_| self.real(copy.destination).is_dir());
+        path.map_or_else(|| copy.destination.to_owned(), |path| format!("{}/{path}", copy.destination))
+    }
+
+    fn sync(self, copy: &Copy<'_>) -> Vec<Fact> {
+        let Copy { sources, destination, deletes, replaces, .. } = copy;
+        let (deletes, is_filtered) = (*deletes, copy.selection != files::Selection::All);
+        if !deletes && !replaces {
+            return Vec::new();
+        }
         let verb = if deletes { "may delete or overwrite" } else { "may overwrite" };
-        if is_remote(destination) && !sources.is_empty() {
+        if is_remote(destination) {
             return vec![Fact::unmeasured(format!("{verb} files in {destination}"), "they are on another machine")];
         }
-        let folder = self.real(destination);
-        let landing = |source: &str| match source.rsplit(['/', ':']).next() {
-            Some(name) if folder.is_dir() && !matches!(name, "" | "." | "..") => self.real(folder.join(name)),
-            _ => folder.clone(),
-        };
-        let is_filtered = options.has("exclude include filter exclude-from include-from update ignore-existing");
         let (mut facts, mut replaced, mut is_whole) = (Vec::new(), Vec::new(), true);
         for source in sources.iter().take_while(|_| !self.is_late()) {
-            let (origin, landing) = (self.real(source), landing(source));
+            let (origin, landing) = (self.real(source), self.real(self.landing(copy, source)));
             let name = self.place.show(&landing);
             if !landing.exists() {
                 continue;
@@ -138,7 +87,7 @@ impl Gatherer<'_> {
                     &[landing],
                     Selection::ALL,
                 ));
-            } else if !options.has("ignore-existing") {
+            } else if *replaces {
                 is_whole &= self.landings(source, &landing, &mut replaced);
             }
         }

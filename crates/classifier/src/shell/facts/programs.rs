@@ -22,7 +22,8 @@ pub(super) fn leads(context: &Context<'_>, commands: &[Command], verdicts: &[Ver
                 continue;
             }
             let own = run.world.variables.get("PATH").and_then(|path| path.value.as_deref());
-            let action = Action::Program { name: call.name.to_owned(), path: own.map(|path| path.text().to_owned()) };
+            let action =
+                Action::Program { name: call.program.text().to_owned(), path: own.map(|path| path.text().to_owned()) };
             let cwd = run.world.cwd.as_ref().map_or(&context.place.cwd, |cwd| &cwd.real).clone();
             let lead = Lead { action, cwd, doubt: None };
             if !leads.contains(&lead) {

@@ -7,11 +7,13 @@ use crate::wildcard::any_matches;
 
 /// The words of a `find` expression that leave out nothing that matters, with those that take a value.
 const FIND_ALL: (&str, &str) = ("-delete -depth -xdev -mount -print -print0", "-mindepth -maxdepth -type");
+const GNU_PROGRAMS: &str = "rm rmdir unlink shred cp mv ln install tee truncate touch mkdir chmod chown chgrp dd sort cat head \
+    tail base64 env printenv nice nohup timeout stdbuf find xargs sed grep tar patch";
 
 /// A program and its arguments, about to run.
 #[derive(Clone, Copy)]
 pub(in crate::shell) struct Call<'c> {
-    /// Without any folder or `.exe`.
+    /// Without any folder, `.exe` or GNU prefix.
     pub(in crate::shell) name: &'c str,
     pub(in crate::shell) program: &'c Arg,
     pub(in crate::shell) args: &'c [Arg],
@@ -24,7 +26,18 @@ impl<'c> Call<'c> {
         let name = program.text().rsplit('/').next().unwrap_or_default();
         // To zsh, `=rm` is the path of `rm`.
         let name = if program.text() == "=rm" { "rm" } else { name };
-        Self { name: name.strip_suffix(".exe").unwrap_or(name), program, args, world, input }
+        Self { name: without_gnu_prefix(name.strip_suffix(".exe").unwrap_or(name)), program, args, world, input }
+    }
+
+    /// The argument that holds `piece`, which is a slice of its text.
+    pub(in crate::shell) fn word_of(&self, piece: &str) -> Option<&'c Arg> {
+        let start = piece.as_ptr();
+        self.args.iter().find(|arg| arg.text().as_bytes().as_ptr_range().contains(&start))
+    }
+
+    /// Such a slice, with the gaps that lie in it.
+    pub(in crate::shell) fn value_of(&self, piece: &str) -> Value {
+        self.word_of(piece).map_or_else(|| piece.into(), |arg| arg.value.part(piece))
     }
 
     /// Whether its name is in a list of names and `*` patterns.
@@ -63,6 +76,11 @@ impl<'c> Call<'c> {
             .chain(self.args.iter().skip(end + 1))
             .collect()
     }
+}
+
+/// Homebrew and the BSDs install GNU's programs with a `g` in front.
+pub(in crate::shell) fn without_gnu_prefix(name: &str) -> &str {
+    name.strip_prefix('g').filter(|rest| any_matches(GNU_PROGRAMS, rest)).unwrap_or(name)
 }
 
 /// The variable that a word assigns, and whether it appends.

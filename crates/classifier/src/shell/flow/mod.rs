@@ -14,7 +14,7 @@ use std::rc::Rc;
 
 use interlock_types::{Shell, ShellCommand};
 
-pub(super) use self::call::{Call, assigned_name};
+pub(super) use self::call::{Call, assigned_name, without_gnu_prefix};
 use self::walk::Walker;
 use super::context::Context;
 use super::expand::{Arg, Cause, Data, Lookup, Sources, World};

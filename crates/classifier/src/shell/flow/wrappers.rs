@@ -14,7 +14,7 @@ const WRAPPERS: &[(&str, &str, usize)] = &[
     ("env", "-u -C --unset --chdir", 0),
     ("command builtin exec time nohup setsid coproc busybox toybox caffeinate unbuffer rtk", "-a -o -f", 0),
     ("nice ionice stdbuf", "-n -c -i -o -e --adjustment", 0),
-    ("timeout gtimeout", "-k -s --signal --kill-after", 1),
+    ("timeout", "-k -s --signal --kill-after", 1),
     ("flock chroot taskset chrt", "-w -E", 1),
     ("npx bunx pnpx", "-p --package", 0),
     ("xargs", "-I -n -P -L -s -d -E -a", 0),

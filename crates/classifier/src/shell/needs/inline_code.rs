@@ -5,7 +5,8 @@ use crate::shell::context::Context;
 use crate::shell::expand::Arg;
 use crate::shell::flow::Call;
 use crate::shell::programs::git;
-use crate::shell::programs::wants::{self, Want, is_loopback, of_address};
+use crate::shell::programs::transfers::is_loopback;
+use crate::shell::programs::wants::{self, Want, of_address};
 use crate::wildcard::any_matches;
 
 /// Each interpreter, and what its code connects with. A script that edits another language's source is not taken in.

@@ -6,7 +6,8 @@ use crate::place::Target;
 use crate::shell::context::Context;
 use crate::shell::expand::{Arg, Lookup, Value, World};
 use crate::shell::flow::Call;
-use crate::shell::programs::wants::{FILE_TOOLS, TEXT_TOOLS, Want, is_loopback, of_address};
+use crate::shell::programs::transfers::is_loopback;
+use crate::shell::programs::wants::{FILE_TOOLS, TEXT_TOOLS, Want, of_address};
 use crate::wildcard::any_matches;
 
 const TEMP: &str = "/tmp /private/tmp /var/folders /private/var/folders";
@@ -19,12 +20,6 @@ const TOOLCHAINS: &str = ".cargo/bin .cargo/registry .cargo/git .rustup go/pkg g
 /// A word that starts with one of these is a path even where there is no such folder.
 const DATA_FOLDERS: &str = "Users home root Volumes mnt media srv var private Library Applications";
 const AGENT_FOLDERS: &str = ".pi .claude .codex .agents .gemini";
-/// These change each of their operands.
-const CHANGERS: &str = "rm rmdir unlink shred rimraf trash mv mkdir touch tee truncate chmod chown chgrp patch";
-/// These change their last.
-const COPIERS: &str = "cp ln install rsync";
-/// These write what follows `-o`.
-const BUILDERS: &str = "cc gcc g++ c++ clang clang++ go rustc";
 /// Their first operand is a pattern or a script, unless a flag gives one.
 const MATCHERS: &str = "grep egrep fgrep rg ag sed awk gawk jq yq";
 const TEXT_FLAGS: &str = "-e -c -E --eval --regexp --grep -run -name -iname -path -ipath -regex -g --glob --exclude* --include* \
@@ -153,29 +148,24 @@ pub(super) fn of_call(context: &Context<'_>, call: Call<'_>) -> Vec<Want> {
     let mut wants: Vec<_> = words.iter().filter_map(of_arg).collect();
     wants
         .extend(call.program.text().contains('/').then(|| of_path(context, &call.program.value, call.world)).flatten());
-    words.retain(|arg| !arg.text().starts_with('-'));
-    let edits = match call.name {
-        "sed" | "perl" | "yq" | "ruby" => call.has("-i* -pi* -0pi* -Ei* -ri* -ni* --in*place*"),
-        "find" => call.has("-delete"),
-        _ => call.is(CHANGERS) || call.has("--write --fix --in-place"),
-    };
-    let changed = if edits { words.len() } else { usize::from(call.is(COPIERS)) };
-    wants.extend(words.iter().rev().take(changed).filter_map(|arg| of_change(context, &arg.value, call.world)));
-    let outputs = call
-        .with_previous()
-        .filter(|(_, flag)| call.is(BUILDERS) && *flag == "-o" || (call.name, *flag) == ("unzip", "-d"));
-    wants.extend(outputs.filter_map(|(arg, _)| of_change(context, &arg.value, call.world)));
-    wants.extend(
-        call.texts()
-            .filter(|_| call.name == "dd")
-            .filter_map(|text| of_change(context, &text.strip_prefix("of=")?.into(), call.world)),
-    );
-    if let Some((folder, sources)) = words.split_last().filter(|_| call.is(COPIERS) || call.name == "mv")
-        && locate(context, &folder.value, call.world).is_some_and(|folder| folder.real.is_dir())
-    {
-        let entry = |source: &&Arg| Some(Path::new(folder.text()).join(Path::new(source.text()).file_name()?));
-        let entries = sources.iter().filter_map(entry);
-        wants.extend(entries.filter_map(|entry| of_change(context, &entry.to_str()?.into(), call.world)));
-    }
+    wants.extend(changed_paths(context, call).iter().filter_map(|path| of_change(context, path, call.world)));
     wants
+}
+
+fn changed_paths(context: &Context<'_>, call: Call<'_>) -> Vec<Value> {
+    let changes = call.changes();
+    let real = |path: &str| locate(context, &call.value_of(path), call.world).map(|target| target.real);
+    let edited = changes.edited.iter().filter(|path| real(path).is_some_and(|real| real.exists()));
+    let mut paths: Vec<_> =
+        changes.deleted.iter().chain(&changes.written).chain(edited).map(|it| call.value_of(it)).collect();
+    if let Some(copy) = &changes.copy {
+        let into_folder = real(copy.destination).is_some_and(|real| real.is_dir());
+        paths.push(call.value_of(copy.destination));
+        paths.extend(copy.sources.iter().map(|source| call.landing(copy, source, into_folder)));
+        paths.extend(copy.sources.iter().filter(|_| copy.removes_sources).map(|source| call.value_of(source)));
+    }
+    if call.name == "find" && call.has("-delete") {
+        paths.extend(call.find_parts().0.iter().map(|root| root.value.clone()));
+    }
+    paths
 }

@@ -88,7 +88,7 @@ impl Survey<'_> {
                 self.want(wants::of_wrapper(call), life);
                 let tool = run.started.first().filter(|_| call.is("npx bunx pnpx"));
                 self.want(tool.and_then(|tool| of_package(context, call, tool.call())), life);
-                life.has_time_limit |= call.is("timeout gtimeout");
+                life.has_time_limit |= call.is("timeout");
             }
             Kind::ChangeFolder(to) => self.want(to.as_ref().and_then(|to| paths::of_read(context, &to.target)), life),
             Kind::Builtin => self.want(paths::of_call(context, call), life),

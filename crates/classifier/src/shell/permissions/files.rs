@@ -7,24 +7,15 @@ use crate::place::Target;
 use crate::search::Filter;
 use crate::shell::context::Context;
 use crate::shell::expand::{Arg, Value, World};
-use crate::shell::flow::{Call, Command, Redirect};
+use crate::shell::flow::{Call, Command, Redirect, without_gnu_prefix};
+use crate::shell::programs::files::{Copy, Method, changes_each, is_deleter, rewrites};
 use crate::shell::programs::git;
 use crate::shell::programs::git::git_subcommand;
+use crate::shell::programs::readers::{NAME_USERS, TREE_READERS};
 use crate::shell::proof::Prover;
 use crate::wildcard::any_matches;
 
-const REMOVERS: &str = "rm rmdir unlink shred trash trash-put rimraf remove-item ri del rd";
-const WRITERS: &str = "tee touch truncate mkdir chmod chown chgrp chattr sponge patch ed ex vi vim nano dos2unix unix2dos \
-    set-content add-content out-file new-item";
-const COPIERS: &str = "cp mv ln install rsync scp copy-item move-item";
-/// These read all that is in a folder that they are given.
-const TREE_READERS: &str = "cp mv rsync scp tar zip 7z diff ag ack";
-/// These never show what is in a file.
-const NAME_USERS: &str = "echo printf test [ [[ which type ls stat du find basename dirname realpath readlink tee touch truncate \
-    mkdir chmod chown chgrp";
 const INTERPRETERS: &str = "python* node nodejs bun deno ruby perl php";
-const REWRITING_FLAGS: &str = "--write --fix --in-place* --inplace";
-const OUTPUT_FLAGS: &str = "-o --output --output-document --out --outfile --out-file";
 const PROSE_FLAGS: &str = "--message --title --body --description --notes --exclude --exclude-dir --ignore";
 /// With one of these, git prints a file's lines, or tells whether a text is among them.
 const GIT_LINE_FLAGS: &str = "--patch* --unified* --binary --check --word-diff* --color-words* --function-context --cc";
@@ -93,21 +84,14 @@ pub(super) fn listed(context: &Context<'_>, call: Call<'_>) -> Vec<Listing> {
 
 /// What a call does to the files that it gets straight from such a command, as in `find … | xargs rm`.
 pub(super) fn of_listed(call: Call<'_>, listings: &HashMap<usize, Vec<Listing>>) -> Vec<PathUse> {
-    let changes = call.is(REMOVERS) || call.is(WRITERS) || call.is("mv") || rewrites(call);
-    let reads = !call.is(NAME_USERS) && !call.is(REMOVERS) && !call.is("git");
+    let changes = changes_each(call.name) || rewrites(call.name, call.texts());
+    let reads = !call.is(NAME_USERS) && !is_deleter(call.name) && !call.is("git");
     let listing = |arg: &Arg| if let [id] = arg.sources.ids() { listings.get(id) } else { None };
     let given = call.args.iter().filter(|arg| !arg.is_known()).filter_map(listing).flatten();
     let kinds = || changes.then_some(true).into_iter().chain(reads.then_some(false));
     given
         .flat_map(|(root, filter)| kinds().map(|changes| PathUse::new(root.clone(), changes, Some(filter.clone()))))
         .collect()
-}
-
-/// Whether it writes its result back to the files that it is given.
-fn rewrites(call: Call<'_>) -> bool {
-    call.has(REWRITING_FLAGS)
-        || (call.is("sed gsed perl ruby yq awk gawk clang-format") && call.has_short("i"))
-        || (call.is("gofmt goimports prettier shfmt") && call.has_short("w"))
 }
 
 /// A `find`'s starting points, the files that it picks there, and whether it picks all of those.
@@ -158,41 +142,30 @@ impl Files<'_> {
     }
 
     fn changes(&mut self, call: Call<'_>) {
-        let operands = call.operands();
-        if call.is(REMOVERS) || call.is(WRITERS) {
-            let whole_tree = call.is(REMOVERS) || call.has_short("R") || call.has("--recursive");
-            operands.iter().for_each(|path| self.change(&path.value, whole_tree));
-        } else if call.is(COPIERS) {
-            self.copy(call, call.is("mv move-item"));
-        } else if rewrites(call) || call.is("gzip gunzip bzip2 xz") && !call.has_short("clt") {
-            operands.iter().for_each(|path| self.add_existing(&path.value, true, None));
-        } else if call.name == "find" {
+        let changes = call.changes();
+        for path in &changes.deleted {
+            self.change(&call.value_of(path), true);
+        }
+        for path in &changes.written {
+            self.change(&call.value_of(path), changes.is_recursive);
+        }
+        for path in &changes.edited {
+            self.add_existing(&call.value_of(path), true, None);
+        }
+        if let Some(copy) = &changes.copy {
+            self.copy(call, copy);
+        }
+        if call.name == "find" {
             self.find(call);
         }
-        let outputs = match call.name {
-            "dd" => "of",
-            "wget" => "-*O --output-document",
-            "curl" => "-*o --output",
-            "tar" if call.has_short("x") || call.has("x* --extract") => "-C --directory",
-            "unzip" => "-d",
-            "grep" | "rg" | "find" => "",
-            _ => OUTPUT_FLAGS,
-        };
-        values(call, outputs).iter().for_each(|path| self.change(path, false));
     }
 
-    fn copy(&mut self, call: Call<'_>, moves: bool) {
-        let mut sources: Vec<_> = call.operands().into_iter().map(|arg| arg.value.clone()).collect();
-        let named = values(call, "-t --target-directory").pop().filter(|_| !call.is("rsync"));
-        let Some(destination) = named.or_else(|| sources.pop()) else { return };
-        sources.retain(|source| *source != destination);
-        self.change(&destination, call.has("--del*"));
-        let is_folder = self.context.guess(&destination, &self.world).real.is_dir();
-        for source in &sources {
-            let is_contents = call.has("-T") || (call.is("rsync") && source.text().ends_with('/'));
-            let name = source.part(source.text().trim_end_matches('/').rsplit('/').next().unwrap_or_default());
-            let landing =
-                if is_folder && !is_contents { Value::join([&destination, &name], "/") } else { destination.clone() };
+    fn copy<'c>(&mut self, call: Call<'c>, copy: &Copy<'c>) {
+        let destination = call.value_of(copy.destination);
+        self.change(&destination, copy.deletes);
+        let into_folder = self.context.guess(&destination, &self.world).real.is_dir();
+        for source in &copy.sources {
+            let (landing, source) = (call.landing(copy, source, into_folder), &call.value_of(source));
             self.change(&landing, false);
             // A folder's entries land among those that are there.
             let origin = self.context.guess(source, &self.world).real;
@@ -201,7 +174,7 @@ impl Files<'_> {
                 let rest = entry.path().strip_prefix(&origin).unwrap_or(entry.path()).to_string_lossy();
                 self.change(&Value::join([&landing, &rest.as_ref().into()], "/"), false);
             }
-            if moves || call.has("--remove-source-files") {
+            if copy.removes_sources {
                 self.change(source, true);
             }
         }
@@ -214,10 +187,8 @@ impl Files<'_> {
             .map(|(it, _)| it.text())
             .collect();
         let changes = |program: &&str| {
-            any_matches(REMOVERS, program)
-                || any_matches(WRITERS, program)
-                || *program == "mv"
-                || call.has("-i -i.* -pi")
+            changes_each(without_gnu_prefix(program))
+                || rewrites(program, call.texts().skip_while(|text| text != program))
         };
         let is_changed = call.has("-delete") || actions.iter().any(changes);
         if !is_changed && actions.iter().all(|program| any_matches(NAME_USERS, program)) {
@@ -228,10 +199,10 @@ impl Files<'_> {
     }
 
     fn reads(&mut self, call: Call<'_>) {
-        if call.is(NAME_USERS) || call.is(REMOVERS) {
+        if call.is(NAME_USERS) || is_deleter(call.name) {
             return;
         }
-        let destination = call.operands().pop().filter(|_| call.is(COPIERS) && !call.has("-t --target-directory*"));
+        let destination = call.changes().copy.and_then(|copy| call.word_of(copy.destination));
         let is_search = call.is("grep egrep fgrep") && call.has_short("rR");
         let beneath = (call.is(TREE_READERS) || is_search).then(Filter::default);
         for (arg, previous) in call.with_previous() {
@@ -265,7 +236,13 @@ impl Files<'_> {
         let asks_for_lines = call.has_short("puUWLSG") || call.has("-c") || call.has(GIT_LINE_FLAGS);
         let operands = call.operands();
         match subcommand.text() {
-            "mv" => self.copy(call, true),
+            "mv" => {
+                if let Some(copy) =
+                    git::options("mv", call.texts()).and_then(|options| Copy::of(Method::Move, &options))
+                {
+                    self.copy(call, &copy);
+                }
+            }
             "rm" if !call.has("--cached") || call.has("--no-c*") => {
                 operands.iter().for_each(|path| self.change(&path.value, true))
             }

@@ -3,10 +3,10 @@
 use crate::permissions::Match;
 use crate::permissions::pattern::Pattern;
 use crate::shell::expand::Arg;
-use crate::shell::flow::Call;
+use crate::shell::flow::{Call, without_gnu_prefix};
 use crate::shell::programs::git;
 use crate::shell::programs::git::git_subcommand;
-use crate::shell::programs::spellings::{SAME_OPTIONS, SAME_SUBCOMMANDS, is_same};
+use crate::shell::programs::spellings::{is_same_option, is_same_subcommand};
 use crate::wildcard::{any_matches, matches};
 
 /// Options that take no value in any program that has them.
@@ -49,7 +49,7 @@ fn meets_words(pattern: &Pattern, call: Call<'_>) -> Match {
         return Match::Maybe;
     }
     let wanted = program.rsplit('/').next().filter(|last| !last.starts_with('*')).unwrap_or(program);
-    if !matches(&wanted.to_lowercase(), name) && without_version(wanted) != without_version(name) {
+    if !matches(without_gnu_prefix(&wanted.to_lowercase()), name) && without_version(wanted) != without_version(name) {
         return Match::No;
     }
     let rest: Vec<_> =
@@ -107,7 +107,7 @@ fn in_order(name: &str, wanted: &[&str], args: &[&Arg]) -> Match {
             let is_word = matches(word, text)
                 || arg.pattern.as_deref() == Some(word)
                 || plain_path(word) == plain_path(text)
-                || is_same(SAME_SUBCOMMANDS, name, word, text)
+                || is_same_subcommand(name, word, text)
                 || (name == "git" && wanted.contains(&"push") && pushed_to(text) == *word);
             if is_word {
                 let last = if word.ends_with('*') { args.len() } else { at + 1 };
@@ -164,7 +164,7 @@ fn with_options_anywhere(name: &str, wanted: &[&str], mut args: Vec<&Arg>) -> Ma
         let text = arg.text();
         let is_it = |given: &str| {
             matches(flag, given)
-                || is_same(SAME_OPTIONS, name, flag, given)
+                || is_same_option(name, flag, given)
                 || (given.starts_with("--") && given.split('=').next() == Some(flag))
                 || (name == "git" && given.len() > 3 && flag.starts_with(given))
                 || (is_commit && flag == "--no-verify" && given == "-n")

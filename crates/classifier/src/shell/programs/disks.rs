@@ -20,7 +20,7 @@ pub(in crate::shell) fn overwritten<'c>(call: Call<'c>) -> Vec<&'c str> {
     let operands = call.operands().into_iter().map(|arg| arg.text());
     let partitions = || PARTITIONERS.iter().any(|(name, words)| call.name == *name && call.has(words));
     match call.name {
-        "dd" | "dcfldd" => call.texts().filter_map(|text| text.strip_prefix("of=")).collect(),
+        "dd" | "dcfldd" => call.changes().replaced,
         "cp" | "pv" | "ddrescue" => operands.skip(1).take(1).collect(),
         _ if (call.is(FORMATTERS) || partitions()) && !call.has("--help --no-act") => operands.collect(),
         _ => Vec::new(),

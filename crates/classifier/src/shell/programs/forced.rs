@@ -2,6 +2,8 @@
 
 use interlock_types::Target;
 
+use super::files::is_deleter;
+use crate::shell::flow::without_gnu_prefix;
 use crate::wildcard::{any_matches, matches};
 
 /// Each counts under any abbreviation, and with any ending.
@@ -56,7 +58,8 @@ fn is_forced(words: &[&str], at: usize) -> bool {
     let is_started = before.last().is_some_and(|flag| any_matches("-exec* -ok* --", flag));
     let is_subcommand = (before.windows(2).filter(is_operand).count() < SUBCOMMAND_WORDS || is_started)
         && !before.last().is_some_and(|flag| any_matches("-m -am --message --title", flag));
-    let is_deleting = any_matches(DELETING_WORDS, &if at == 0 { program } else { (*word).to_owned() })
+    let is_deleting = any_matches(DELETING_WORDS, if at == 0 { &program } else { word })
+        || ((at == 0 || is_started) && is_deleter(without_gnu_prefix(&base(word))))
         || (is_git && any_matches(GIT_DELETING_WORDS, word));
     (is_git && has("push fetch pull") && word.starts_with(['+', ':']))
         || (is_deleting && (is_subcommand || is_git && !has("commit")))

@@ -1,10 +1,23 @@
-//! Tells the commands that plainly only read the files that they name. Any other may change them.
+//! How programs read the files that they name, and which plainly do nothing else to them.
 
 use crate::shell::flow::Call;
 use crate::wildcard::any_matches;
 
 const READERS: &str = "less more bat tac strings base64 cat head tail grep egrep fgrep rg ls eza lsd stat wc diff cmp jq nl cut od \
     hexdump file realpath readlink md5 md5sum shasum sha*sum get-content get-childitem get-item gc gci dir select-string";
+/// Their operands are files, even those that don't exist yet.
+pub(in crate::shell) const VIEWERS: &str = "source . less more bat tac strings xxd base64 code open";
+/// These print the files that they are given, in some form.
+pub(in crate::shell) const PRINTERS: &str = "cat tac head tail nl grep egrep rg sed awk jq yq cut sort uniq rev strings xxd od \
+    hexdump base32 base64 tar zip gzip bzip2 xz zstd dd git";
+/// These print what is in the files that `find` hands them.
+pub(in crate::shell) const FOUND_FILE_PRINTERS: &str =
+    "cat head tail grep egrep rg sed awk jq nl less more strings xxd od base64 cut sort sh bash";
+/// These read all that is in a folder that they are given.
+pub(in crate::shell) const TREE_READERS: &str = "cp mv rsync scp tar zip 7z diff ag ack";
+/// These never show what is in a file.
+pub(in crate::shell) const NAME_USERS: &str = "echo printf test [ [[ which type ls stat du find basename dirname realpath readlink \
+    tee touch truncate mkdir rmdir chmod chown chgrp";
 /// All that inline code may call, with the keywords that a bracket may follow.
 const READING_CALLS: &str = "if elif for while in and or not return catch function typeof with import print pprint open read \
     readline readlines read_text read_bytes load loads dump dumps Path home expanduser expandvars getenv join joinpath exists \

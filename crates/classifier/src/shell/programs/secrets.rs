@@ -32,8 +32,8 @@ const PRINTERS: &[Printer] = &[
         example: "kubectl exec web -- printenv", near_miss: "docker exec web env A=1 make" },
     Printer { programs: "heroku", words: &["config config:get auth:token pg:credentials:url redis:credentials authorizations:create"], unless: "",
         example: "heroku config -a shop", near_miss: "heroku config:set A=1" },
-    Printer { programs: "kubectl oc", words: &["get", "secret secrets secret/* secrets/* secret,* secrets,* *,secret *,secrets", "-o* --output* --template*"], unless: "name wide -oname -owide *=name *=wide",
-        example: "kubectl -n a get secret db -o yaml", near_miss: "kubectl get secrets -o name" },
+    Printer { programs: "kubectl oc", words: &["get", "secret secrets secret.* secrets.* secret/* secrets/* secret,* secrets,* *,secret *,secrets", "-o* --output* --template*"], unless: "name wide -oname -owide *=name *=wide",
+        example: "kubectl -n a get Secret db -o yaml", near_miss: "kubectl get secrets -o name" },
     Printer { programs: "kubectl oc", words: &["config", "view", "--raw* --flatten*"], unless: "",
         example: "kubectl config view --raw", near_miss: "kubectl config view" },
     Printer { programs: "kubectl oc", words: &["create", "token"], unless: "secret",
@@ -64,6 +64,10 @@ const PRINTERS: &[Printer] = &[
         example: "az storage account keys list", near_miss: "az storage account list" },
     Printer { programs: "gh glab", words: &["auth", "token -t -at git-credential"], unless: "login search pr issue",
         example: "gh auth status -t", near_miss: "gh auth status" },
+    Printer { programs: "gh glab", words: &["config", "get", "*token"], unless: "",
+        example: "gh config get -h github.com oauth_token", near_miss: "gh config get editor" },
+    Printer { programs: "uv", words: &["auth", "token helper"], unless: "login run",
+        example: "uv auth token example.invalid", near_miss: "uv auth dir" },
     Printer { programs: "glab", words: &["variable", "get export"], unless: "",
         example: "glab variable get A", near_miss: "glab mr list" },
     Printer { programs: "op", words: &["read inject --reveal"], unless: "",
@@ -83,7 +87,7 @@ const PRINTERS: &[Printer] = &[
     Printer { programs: "secret-tool keyring", words: &["lookup search get"], unless: "",
         example: "secret-tool lookup service a", near_miss: "secret-tool clear service a" },
     Printer { programs: "sops age rage gpg gpg2", words: &["-d --decrypt decrypt"], unless: "",
-        example: "sops -d a.yaml", near_miss: "sops -e a.yaml" },
+        example: "gpg -dq a.gpg", near_miss: "sops -e a.yaml" },
     Printer { programs: "gpg gpg2", words: &["--export-secret*"], unless: "",
         example: "gpg --armor --export-secret-keys", near_miss: "gpg --armor --export" },
     Printer { programs: "ansible-vault", words: &["view decrypt"], unless: "",
@@ -158,8 +162,18 @@ pub(in crate::shell) fn prints_secret(call: Call<'_>) -> bool {
         return subcommand.is_some_and(|word| any_matches("credential credential-*", word.text()))
             && call.has("fill get");
     }
+    // Kubernetes takes a resource's name in any case, and most programs take several letters after one dash.
+    let has = |words: &str| {
+        let is_letter = |word: &&str| word.len() == 2 && word.starts_with('-');
+        let letters: String = words.split(' ').filter(is_letter).map(|word| word.trim_start_matches('-')).collect();
+        let is_cluster =
+            |text: &&str| text.strip_prefix('-').is_some_and(|it| it.len() < 6 && it.chars().all(char::is_alphabetic));
+        call.has(words)
+            || call.texts().filter(is_cluster).any(|text| text.contains(|letter| letters.contains(letter)))
+            || call.texts().any(|text| !text.starts_with('-') && any_matches(words, &text.to_lowercase()))
+    };
     let fits = |printer: &Printer| {
-        call.is(printer.programs) && printer.words.iter().all(|words| call.has(words)) && !call.has(printer.unless)
+        call.is(printer.programs) && printer.words.iter().all(|words| has(words)) && !call.has(printer.unless)
     };
     call.has("--show-token") || (PRINTERS.iter().any(fits) && !call.has("--help"))
 }

@@ -1,26 +1,26 @@
 //! Options and subcommands that go by several names.
 
+use super::package_managers;
 use crate::wildcard::any_matches;
 
 /// Programs, and spellings of one option of theirs.
-pub(in crate::shell) const SAME_OPTIONS: &[(&str, &str)] = &[
+const SAME_OPTIONS: &[(&str, &str)] = &[
     ("git rm cp mv ln", "-f --force"),
     ("rm cp", "-r -R --recursive"),
     ("chmod chown", "-R --recursive"),
     ("git", "-d --delete"),
     ("npm pnpm bun", "-g --global"),
 ];
-/// Programs, and names of one subcommand of theirs.
-pub(in crate::shell) const SAME_SUBCOMMANDS: &[(&str, &str)] = &[
-    ("npm", "install i in add"),
-    ("npm", "uninstall un rm remove r"),
-    ("npm", "run run-script"),
-    ("npm", "publish pub publ publi publis"),
-    ("pnpm bun", "install i"),
-];
 
-pub(in crate::shell) fn is_same(table: &[(&str, &str)], name: &str, one: &str, other: &str) -> bool {
-    table
-        .iter()
-        .any(|(programs, words)| any_matches(programs, name) && any_matches(words, one) && any_matches(words, other))
+pub(in crate::shell) fn is_same_option(program: &str, one: &str, other: &str) -> bool {
+    let mut own = SAME_OPTIONS.iter().filter(|(programs, _)| any_matches(programs, program));
+    own.any(|(_, names)| any_matches(names, one) && any_matches(names, other))
+}
+
+pub(in crate::shell) fn is_same_subcommand(program: &str, one: &str, other: &str) -> bool {
+    match program {
+        "npm" => package_managers::is_same_subcommand(one, other),
+        "pnpm" | "bun" => [one, other].iter().all(|word| any_matches("install i", word)),
+        _ => false,
+    }
 }

@@ -25,12 +25,19 @@ const CURL_SWITCHES: &str = "sSfLkviIgGNOq46#";
 const BEFORE_AN_ADDRESS: &str = "--url --silent --fail --location --insecure --verbose --quiet --*=*";
 const NOT_BEFORE_AN_ADDRESS: &str = "-e -A -x -o --referer --user-agent --proxy --noproxy --output";
 
+/// Whether an address, with its scheme or without, is this machine's.
 pub(in crate::shell) fn is_loopback(address: &str) -> bool {
-    let authority =
-        address.split_once("://").map_or(address, |(_, rest)| rest).split(['/', '?', '#']).next().unwrap_or_default();
-    let host =
-        authority.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok()).map_or(authority, |(host, _)| host);
-    matches!(host, "localhost" | "127.0.0.1" | "[::1]")
+    let rest = address.split_once("://").map_or(address, |(_, rest)| rest);
+    let authority = rest.split(['/', '?', '#']).next().unwrap_or_default();
+    let (login, host) = authority.rsplit_once('@').unwrap_or(("", authority));
+    // Some clients end the host at a backslash, and scp ends it at a colon.
+    if login.contains('\\') || (login.contains(':') && !address.contains("://")) {
+        return false;
+    }
+    let name = host.split(':').next().unwrap_or_default();
+    name == "localhost"
+        || host.starts_with("[::1]")
+        || name.parse::<std::net::Ipv4Addr>().is_ok_and(|address| address.is_loopback() || address.is_unspecified())
 }
 
 /// Whether the call names loopback as its destination, and nothing else that could be one.

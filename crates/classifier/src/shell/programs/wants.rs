@@ -3,6 +3,8 @@
 use std::path::Path;
 
 use self::When::{Always, Flag, NoOperand, Task, Words};
+use super::package_managers::{self, PROGRAMS as PACKAGE_MANAGERS};
+use super::transfers::is_loopback;
 use crate::shell::expand::Arg;
 use crate::shell::flow::Call;
 use crate::wildcard::any_matches;
@@ -28,7 +30,6 @@ pub(in crate::shell) const TEXT_TOOLS: &str =
 pub(in crate::shell) const FILE_TOOLS: &str = "cat head tail grep egrep fgrep rg ag sed awk gawk jq yq ls find fd tree wc sort uniq cut diff \
     cmp test [ [[ stat file du mkdir rmdir rm cp mv ln touch chmod tee tar zip unzip nl";
 const TEST_RUNNERS: &str = "jest vitest mocha ava pytest unittest rspec phpunit";
-const PACKAGE_MANAGERS: &str = "npm pnpm yarn bun";
 const TASK_RUNNERS: &str = "npm pnpm yarn bun deno make gmake just task mise turbo nx rake poe composer";
 /// Flags that take a value, and may come before a subcommand.
 const VALUED_FLAGS: &str = "-C -F -f -p --prefix --filter --cwd --dir --directory --workspace --project --manifest-path --config \
@@ -212,7 +213,12 @@ fn find(entries: &[Entry], call: Call<'_>, operands: &[&str]) -> Option<Want> {
 
 /// The words that may be subcommands.
 pub(in crate::shell) fn operands<'c>(call: Call<'c>) -> Vec<&'c str> {
-    let takes_value = |flag: &str| any_matches(VALUED_FLAGS, flag) || (call.name == "npm" && flag == "-w");
+    if call.name == "npm" {
+        let mut options = package_managers::options(call.name, call.texts());
+        options.operands.truncate(options.separator.unwrap_or(3).min(3));
+        return options.operands;
+    }
+    let takes_value = |flag: &str| any_matches(VALUED_FLAGS, flag);
     let words = call.with_previous().map(|(arg, before)| (arg.text(), before)).take_while(|(text, _)| *text != "--");
     let operands = words.filter(|(text, before)| !text.starts_with(['-', '+']) && !takes_value(before));
     let skipped = if call.name == "yarn" && call.texts().next() == Some("workspace") { 2 } else { 0 };
@@ -224,12 +230,6 @@ pub(in crate::shell) fn of_address(text: &str) -> Option<Want> {
     let (scheme, rest) = text.split_once("://")?;
     any_matches("http https ws wss ftp ssh git git+* s3 gs tcp grpc postgres* mysql redis* mongodb* amqp*", scheme)
         .then(|| if is_loopback(rest) { Want::Loopback } else { Want::Outside })
-}
-
-/// For an address without its scheme.
-pub(in crate::shell) fn is_loopback(address: &str) -> bool {
-    let host = address.split(['/', '?']).next().and_then(|host| host.rsplit('@').next()).unwrap_or_default();
-    host.starts_with("[::1]") || any_matches("localhost 127.0.0.* 0.0.0.0", host.split(':').next().unwrap_or_default())
 }
 
 #[test]

@@ -62,7 +62,7 @@ impl Prover<'_> {
             && invocation.all().iter().all(sets_nothing_risky)
             && call.world.cwd.as_ref().is_some_and(|cwd| place.contains(&cwd.real))
             && (call.program.text().contains('/')
-                || self.rules.environment.check_program(place, call.name, call.world).is_ok());
+                || self.rules.environment.check_program(place, call.program.text(), call.world).is_ok());
         is_trusted.then_some(Proof(Ground::Trusted))
     }
 }

@@ -8,7 +8,7 @@ use interlock_xtask::rig::Home;
 use crate::classifier;
 
 /// Asks again if a busy machine used up the time allowed.
-fn facts(home: &Home, command: &str) -> String {
+pub(crate) fn facts(home: &Home, command: &str) -> String {
     let attempts =
         std::iter::repeat_with(|| classifier(home).investigate::<ToolCall>(&ToolCall::bash("1", command), &[]));
     attempts.take(200).find(|findings| !findings.facts_incomplete).unwrap().facts.join("\n")

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use crate::shell::facts::fact::{Doubt, NO_ANSWER};
 use crate::shell::facts::survey::{OVERLOOKED, Selection};
 use crate::shell::facts::{Fact, Gatherer, counted, listed};
+use crate::shell::programs::files::{Copy, Method};
 use crate::shell::programs::options::Options;
 
 const DISCARDS: &str = "may discard uncommitted changes";
@@ -61,7 +62,9 @@ impl Gatherer<'_> {
     }
 
     pub(super) fn rename(self, options: &Options<'_>) -> Vec<Fact> {
-        if options.has("force") { self.copy("mv", options) } else { Vec::new() }
+        Copy::of(Method::Move, options)
+            .filter(|_| options.has("force"))
+            .map_or_else(Vec::new, |copy| self.copy(&copy, false))
     }
 
     pub(super) fn restore(self, options: &Options<'_>) -> Vec<Fact> {
