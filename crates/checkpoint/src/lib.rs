@@ -11,5 +11,5 @@ mod watch;
 pub use history::{Batch, Change, History, Id, Kind, Subject};
 pub use record::{Extent, LeftOut, Record, Why};
 pub use store::Store;
-pub use undo::{Plan, Reach};
+pub use undo::{Plan, Selection};
 pub use watch::{Concern, Effects, Guarded, PutBack, Rules, Watch};

@@ -13,13 +13,13 @@
 #[cfg(feature = "actor")]
 pub mod actor;
 mod catalogue;
+mod changed_roots;
 mod effects;
 mod git;
 mod installed;
 mod permissions;
 mod place;
 mod privacy;
-mod reach;
 mod roots;
 mod scope;
 mod search;

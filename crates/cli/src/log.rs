@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Context, Result};
 use camino::Utf8Path;
 use interlock_gate::filter::{Filter, Here, Moment};
-use interlock_gate::{AuditLog, ConfigFiles, Record, Records};
+use interlock_gate::{AuditEntry, AuditLog, ConfigFiles, Records};
 use interlock_types::Workspace;
 use interlock_types::text::{json_line, one_line, visible};
 
@@ -70,7 +70,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     let filter = arguments.selection.filter(&workspace);
     let is_bounded = filter.since.is_some() || filter.session.is_some();
     let count = arguments.count.unwrap_or(if is_bounded { usize::MAX } else { SHOWN });
-    let wanted = |record: &Record| (!arguments.denied || record.decision == "deny") && filter.keeps(record);
+    let wanted = |record: &AuditEntry| (!arguments.denied || record.decision == "deny") && filter.keeps(record);
     let mut found = read(&workspace, |log| log.read_last(count, wanted))?;
     found.find_checkpoints(&workspace);
     let names = project_names(&found.records, &workspace);
@@ -90,8 +90,8 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
 }
 
 /// Each project's folder name, or its path where two share a name. A lone project needs neither.
-fn project_names<'a>(records: &'a [Record], workspace: &Workspace) -> BTreeMap<&'a str, String> {
-    let places: BTreeSet<_> = records.iter().map(Record::place).collect();
+fn project_names<'a>(records: &'a [AuditEntry], workspace: &Workspace) -> BTreeMap<&'a str, String> {
+    let places: BTreeSet<_> = records.iter().map(AuditEntry::place).collect();
     let name = |place: &str| {
         let own = Utf8Path::new(place).file_name();
         let is_unique = places.iter().filter(|other| Utf8Path::new(other).file_name() == own).count() == 1;

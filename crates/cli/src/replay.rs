@@ -139,11 +139,11 @@ async fn judge(gate: &Gate, calls: &[ToolCall], with_model: bool) -> Vec<Row> {
 
 impl Row {
     fn json(&self, call: &ToolCall) -> String {
-        json!({ "id": call.id, "tool": call.tool, "subject": interlock_gate::Record::subject_of(call), "decision": self.decision, "why": self.why }).to_string()
+        json!({ "id": call.id, "tool": call.tool, "subject": interlock_gate::AuditEntry::subject_of(call), "decision": self.decision, "why": self.why }).to_string()
     }
 
     fn line(&self, call: &ToolCall) -> String {
-        let subject = interlock_gate::Record::subject_of(call);
+        let subject = interlock_gate::AuditEntry::subject_of(call);
         visible(&format!("{:6} {} {}  [{}]", self.decision, call.tool, shorten(&subject, 70), shorten(&self.why, 160)))
             .into_owned()
     }

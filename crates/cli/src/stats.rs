@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use interlock_gate::filter::Here;
 use interlock_gate::stats::{Candidate, Stats, candidates};
-use interlock_gate::{AuditLog, ConfigFiles, Record, permissions};
+use interlock_gate::{AuditEntry, AuditLog, ConfigFiles, permissions};
 use interlock_host_pi::PiTools;
 use interlock_types::text::{one_line, visible};
 use interlock_types::{Route, Workspace};
@@ -33,11 +33,11 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     let workspace = interlock_gate::process_workspace(None)?;
     let (whole, filter) =
         (crate::log::read(&workspace, AuditLog::read)?.records, arguments.selection.filter(&workspace));
-    let is_recent = |record: &Record| {
+    let is_recent = |record: &AuditEntry| {
         arguments.days.is_none_or(|days| record.age().is_some_and(|age| age.as_secs() / 86_400 < days))
     };
     let chosen = whole.iter().filter(|record| is_recent(record) && filter.keeps(record));
-    let (records, switches): (Vec<_>, Vec<_>) = chosen.cloned().partition(Record::is_decision);
+    let (records, switches): (Vec<_>, Vec<_>) = chosen.cloned().partition(AuditEntry::is_decision);
     let mut lines = vec![format!("{} decisions", records.len())];
     let bypasses = switches.iter().filter(|switch| switch.subject == "on").count();
     lines.extend((bypasses > 0).then(|| format!("Bypassed {bypasses} time(s). Calls made then are not counted.")));
@@ -112,7 +112,7 @@ fn command_to_add(candidate: &Candidate, here: &Here) -> Option<String> {
     let mut workspace = interlock_gate::process_workspace(folder.map(Path::new)).ok()?;
     PiTools::protect(&mut workspace);
     let (tools, config) = (PiTools::new(&workspace), ConfigFiles::new(workspace).load(false));
-    let is_spared = |record: &&Record| {
+    let is_spared = |record: &&AuditEntry| {
         let call = tools.describe("1", "bash", serde_json::json!({ "command": record.subject }));
         let findings = config.classify(&call, &[]);
         findings.route == Route::Review

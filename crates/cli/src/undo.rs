@@ -3,7 +3,7 @@
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use interlock_gate::undo::{self, Batch, Id, Reach, text};
+use interlock_gate::undo::{self, Batch, Id, Selection, text};
 use interlock_gate::{Config, ConfigFiles};
 
 use crate::input::{Place, confirm, print};
@@ -69,16 +69,16 @@ pub(crate) fn run(arguments: &Arguments) -> Result<ExitCode> {
         return Ok(ExitCode::SUCCESS);
     }
 
-    let reach = || if arguments.and_later { Reach::BackTo(batch.id) } else { Reach::One(batch.id) };
+    let selection = || if arguments.and_later { Selection::BackTo(batch.id) } else { Selection::One(batch.id) };
     let what = format!("batch {}{}", batch.id, if arguments.and_later { " and all later ones" } else { "" });
     if !arguments.yes {
         print(format_args!("\nUndoing {what} would:"))?;
-        indented(&text::steps(&config, &history.plan(reach(), arguments.force)?, false))?;
+        indented(&text::steps(&config, &history.plan(selection(), arguments.force)?, false))?;
         if !confirm()? {
             return Ok(ExitCode::SUCCESS);
         }
     }
-    let plan = history.undo(reach(), arguments.force)?;
+    let plan = history.undo(selection(), arguments.force)?;
     print(match plan.undo_id.filter(|_| !plan.put_back.is_empty()) {
         Some(id) => format!("Undid {what}. `interlock undo {id}` takes that back."),
         None => "Nothing was put back.".to_owned(),

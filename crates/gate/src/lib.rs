@@ -35,7 +35,7 @@ pub use interlock_reviewer::MAX_CALLS;
 pub use interlock_reviewer::{Channel, mask};
 pub use interlock_rules::RuleError;
 pub use review::trial;
-pub use state::audit::{AuditLog, Record, Records};
+pub use state::audit::{AuditEntry, AuditLog, Records};
 pub use state::audit::{filter, stats};
 pub use state::is_first_time;
 pub use state::rotating::RotatingFile;

@@ -193,7 +193,7 @@ fn is_idle(folder: &Path, age: Duration, now: SystemTime) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Extent, Reach};
+    use crate::{Extent, Selection};
 
     /// A project with five batches, each of which rewrote one file.
     fn five_batches(folder: &Path) -> (Store, PathBuf) {
@@ -224,7 +224,7 @@ mod tests {
             store.keep_within(&bounds, now).unwrap();
             let left = store.history(&root).batches(10).unwrap();
             assert!((least..=most).contains(&left.len()), "{} left", left.len());
-            store.history(&root).undo(Reach::One(left[0].id), false).unwrap();
+            store.history(&root).undo(Selection::One(left[0].id), false).unwrap();
             assert_eq!(fs::read_to_string(root.join("file")).unwrap(), "3");
         }
     }

@@ -21,7 +21,7 @@ use crate::{Change, Extent, History, Id, Record, Store, Subject};
 
 /// How much to undo.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Reach {
+pub enum Selection {
     /// One batch. If that is an undo that was interrupted, it is finished instead.
     One(Id),
     /// This batch and all later ones.
@@ -52,14 +52,14 @@ struct Job {
 }
 
 /// What an undo may overwrite although it is not as the batch left it.
-struct Leave<'a> {
+struct Consent<'a> {
     force: bool,
     /// What an interrupted undo had set out to touch, and the records that it began with.
     started: BTreeSet<&'a Path>,
     began_with: &'a [Record],
 }
 
-impl Leave<'_> {
+impl Consent<'_> {
     fn is_resumed(&self) -> bool {
         !self.began_with.is_empty()
     }
@@ -82,7 +82,7 @@ impl Leave<'_> {
 
 impl History {
     /// What [`History::undo`] would do now. This writes nothing to the project.
-    pub fn plan(&self, what: Reach, force: bool) -> io::Result<Plan> {
+    pub fn plan(&self, what: Selection, force: bool) -> io::Result<Plan> {
         let journal = self.journal()?;
         let job = Job::new(&journal, what, force)?;
         let survey = Survey::new(&self.store, &journal, &job)?;
@@ -91,7 +91,7 @@ impl History {
 
     /// Plans afresh and puts things back. It is stored as a batch before it touches anything, so it can be undone, and
     /// can be run again if it is interrupted. `force` also overwrites what has changed again since.
-    pub fn undo(&self, what: Reach, force: bool) -> io::Result<Plan> {
+    pub fn undo(&self, what: Selection, force: bool) -> io::Result<Plan> {
         let journal = self.journal()?;
         let _only_undo = journal.lock_for_undo()?;
         let mut job = Job::new(&journal, what, force)?;
@@ -171,22 +171,22 @@ impl History {
 }
 
 impl Job {
-    fn new(journal: &Journal, what: Reach, force: bool) -> io::Result<Self> {
-        let (Reach::One(id) | Reach::BackTo(id) | Reach::Paths(id, _)) = what;
+    fn new(journal: &Journal, what: Selection, force: bool) -> io::Result<Self> {
+        let (Selection::One(id) | Selection::BackTo(id) | Selection::Paths(id, _)) = what;
         journal.read(id)?;
         let only = match &what {
-            Reach::Paths(_, paths) => Some(paths.iter().map(Into::into).collect()),
+            Selection::Paths(_, paths) => Some(paths.iter().map(Into::into).collect()),
             _ => None,
         };
         let mut batches = vec![id];
-        if let Reach::BackTo(_) = what {
+        if let Selection::BackTo(_) = what {
             batches = journal.ids()?.into_iter().filter(|later| *later >= id).collect();
         }
         let resumed = journal.entries()?.take_while(|(later, _)| *later >= id).find(|(own_id, entry)| {
             entry.undo.as_ref().filter(|_| entry.is_open()).is_some_and(|intent| {
                 let is_repeated =
                     intent.only == only && intent.batches.iter().eq(batches.iter().filter(|b| *b != own_id));
-                is_repeated || what == Reach::One(*own_id)
+                is_repeated || what == Selection::One(*own_id)
             })
         });
         let intent = match resumed.as_ref().and_then(|(_, entry)| entry.undo.clone()) {
@@ -268,7 +268,7 @@ impl Survey {
 
     fn work<'a>(&'a self, store: &'a Store, job: &Job) -> io::Result<Work<'a>> {
         let first_run = job.resumed.as_ref().and_then(|(_, entry)| entry.spans.first());
-        let leave = Leave {
+        let consent = Consent {
             force: job.force,
             started: job.intent.paths.iter().map(Path::new).collect(),
             began_with: first_run.map_or(&[], |span| &span.before),
@@ -277,9 +277,9 @@ impl Survey {
         for root in self.present.iter().map(Record::root).collect::<BTreeSet<_>>() {
             let present: Vec<&Record> = self.present.iter().filter(|record| record.root() == root).collect();
             let edits = self.edits.paths.iter().filter(|(place, _)| place.root == root);
-            work.paths.push(PathWork::plan(store, root, edits.map(|(p, edit)| (&*p.path, edit)), &present, &leave)?);
+            work.paths.push(PathWork::plan(store, root, edits.map(|(p, edit)| (&*p.path, edit)), &present, &consent)?);
             if let Some(record) = self.whole(root) {
-                work.refs.push(RefWork::plan(store, record, &self.edits, &leave)?);
+                work.refs.push(RefWork::plan(store, record, &self.edits, &consent)?);
             }
         }
         Ok(work)

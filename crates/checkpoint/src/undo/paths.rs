@@ -5,7 +5,7 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::tree::{DRAFT, OWNER_ALL, Tree};
-use super::{Leave, Plan};
+use super::{Consent, Plan};
 use crate::history::edits::Edit;
 use crate::record::Node;
 use crate::{Change, Kind, Record, Store, Subject, Why};
@@ -46,7 +46,7 @@ impl<'a> PathWork<'a> {
         root: &'a Path,
         edits: impl Iterator<Item = (&'e Path, &'e Edit<Node>)>,
         present: &[&Record],
-        leave: &Leave,
+        consent: &Consent,
     ) -> io::Result<Self> {
         let (steps, skipped, read_only) = Default::default();
         let mut work = Self { store, root, steps, skipped, read_only };
@@ -70,7 +70,7 @@ impl<'a> PathWork<'a> {
             // A killed undo may have removed the old thing already, or made a folder and not yet set its mode.
             let is_half_done = have.is_none() || (is_folder(&have) && is_folder(&edit.before));
             match edit.conflict(&have) {
-                Some(why) if !leave.allows(store, root, path, &have, is_half_done)? => {
+                Some(why) if !consent.allows(store, root, path, &have, is_half_done)? => {
                     work.skipped.insert(path.to_owned(), why.into());
                 }
                 _ => {

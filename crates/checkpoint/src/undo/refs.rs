@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use bstr::{BString, ByteSlice};
 use gix_hash::ObjectId;
 
-use super::{Leave, Plan};
+use super::{Consent, Plan};
 use crate::history::edits::{Edit, Edits};
 use crate::history::git::Git;
 use crate::history::refs::{RefName, RefValue, RefValues, values};
@@ -32,7 +32,7 @@ pub(super) struct RefWork<'a> {
 }
 
 impl<'a> RefWork<'a> {
-    pub(super) fn plan(store: &'a Store, record: &'a Record, all: &'a Edits, leave: &Leave) -> io::Result<Self> {
+    pub(super) fn plan(store: &'a Store, record: &'a Record, all: &'a Edits, consent: &Consent) -> io::Result<Self> {
         let root = record.root();
         let edits = all.refs.iter().filter(|((of, _), edit)| of == root && edit.kind().is_some());
         let edits: Vec<_> = edits.map(|((_, name), edit)| (name, edit)).collect();
@@ -42,7 +42,7 @@ impl<'a> RefWork<'a> {
         let has_branches = !present.is_empty() && edits.iter().any(|(name, _)| matches!(name, RefName::Branch(_)));
         let elsewhere = if has_branches { checked_out_elsewhere(root, &present) } else { BTreeMap::new() };
         // A repository that was made again has a HEAD and an empty index of its own, which are nobody's work.
-        let is_remade = is_restored && leave.is_resumed();
+        let is_remade = is_restored && consent.is_resumed();
         let mut steps = Vec::new();
         for &(name, edit) in &edits {
             let have = present.get(name).cloned();
@@ -55,11 +55,11 @@ impl<'a> RefWork<'a> {
                 _ if present.is_empty() && !is_restored => Some("the repository is gone"),
                 // The undo has that worktree too, and moves the branch there along with its files.
                 _ if worktree.is_some_and(|it| all.refs.contains_key(&(it.clone(), name.clone()))) => continue,
-                _ if worktree.is_some() && (!leave.force || edit.before.is_none()) => {
+                _ if worktree.is_some() && (!consent.force || edit.before.is_none()) => {
                     Some("it is checked out in another worktree")
                 }
                 RefName::Head | RefName::Index if is_remade => None,
-                _ => edit.conflict(&have).filter(|_| !leave.force),
+                _ => edit.conflict(&have).filter(|_| !consent.force),
             };
             steps.push(Step { name, edit, obstacle: obstacle.map(Into::into) });
         }

@@ -1,4 +1,4 @@
-//! Puts back the changes that a watch refuses. Unlike an undo it gives way to nothing, since they must not stay.
+//! Puts back the changes that a watch refuses. They must not stay, so it goes on where an undo would skip a path.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::io;
@@ -57,7 +57,7 @@ impl History {
         let saved = work
             .iter()
             .map(|it| {
-                it.record(|step| goes(step) && !(step.hides && matches!(step.now, Now::Unheld(_))), MOST_RECORDED)
+                it.record(|step| goes(step) && !(step.hides && matches!(step.now, Now::Unrecorded(_))), MOST_RECORDED)
             })
             .collect::<io::Result<Vec<_>>>();
         let saved = saved.and_then(|saved| Ok((self.begin(None, label(), saved.clone())?, saved))).ok();
@@ -127,14 +127,14 @@ impl<'a> Reversal<'a> {
     /// Takes away what is there now. What `saved` does not hold is set aside.
     fn clear(&self, saved: Option<&Record>, done: &mut PutBack) {
         let is_held = |step: &Altered| {
-            !matches!(step.now, Now::Unheld(_))
+            !matches!(step.now, Now::Unrecorded(_))
                 && can_be_named(step)
                 && saved.is_some_and(|it| !it.left_out().iter().any(|left_out| step.path.starts_with(&left_out.path)))
         };
-        let (held, unheld): (Vec<&Altered>, Vec<_>) =
+        let (held, unrecorded): (Vec<&Altered>, Vec<_>) =
             self.steps.iter().filter(|it| goes(it)).partition(|it| is_held(it));
         let mut gone: Option<&Path> = None;
-        for step in unheld {
+        for step in unrecorded {
             if !gone.is_some_and(|above| step.path.starts_with(above)) {
                 self.set_aside(&step.path, done);
                 gone = Some(&step.path);
@@ -173,7 +173,7 @@ impl<'a> Reversal<'a> {
                         fail(&step.path, error.to_string());
                     }
                 }
-                None if step.was_unheld => fail(&step.path, "what was there before is in no checkpoint".into()),
+                None if step.was_unrecorded => fail(&step.path, "what was there before is in no checkpoint".into()),
                 _ => {}
             }
         }

@@ -30,7 +30,7 @@ pub(super) fn append(
     let unreadable = |error| Unshown(format!("{name} can't be read ({error})"));
     let link = |target: Vec<u8>| (format!("link to {}", String::from_utf8_lossy(&target)), None);
     let (is, new) = match altered.now {
-        Now::Unheld(why) => return Err(Unshown(format!("{name} is {why}"))),
+        Now::Unrecorded(why) => return Err(Unshown(format!("{name} is {why}"))),
         _ if altered.hides => return Err(Unshown(format!("{name} is closed to its owner"))),
         Now::Absent => ("none".to_owned(), None),
         Now::Folder { mode } => (format!("folder {mode:o}"), None),
@@ -38,7 +38,7 @@ pub(super) fn append(
         Now::File { mode } => (format!("file {mode:o}"), Some(altered.read(root).map_err(unreadable)?)),
     };
     let (was, old) = match altered.before {
-        None if altered.was_unheld => ("something that no checkpoint holds".to_owned(), None),
+        None if altered.was_unrecorded => ("something that no checkpoint holds".to_owned(), None),
         None => ("none".to_owned(), None),
         Some(Node::Folder { mode }) => (format!("folder {mode:o}"), None),
         Some(Node::Link { blob }) => link(store.blob(root, blob).map_err(unreadable)?),

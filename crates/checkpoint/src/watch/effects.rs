@@ -40,7 +40,8 @@ fn judge(store: &Store, root: &Path, altered: &Altered, inside: &[Altered], rule
             } else {
                 Some(Vec::new())
             };
-            let is = if let Now::File { .. } | Now::Unheld(_) = it.now { it.read(root).ok() } else { Some(Vec::new()) };
+            let is =
+                if let Now::File { .. } | Now::Unrecorded(_) = it.now { it.read(root).ok() } else { Some(Vec::new()) };
             [was, is]
         };
         rules.concern(root, &it.path, is_folder, &contents)
@@ -60,7 +61,7 @@ fn judge(store: &Store, root: &Path, altered: &Altered, inside: &[Altered], rule
     }
     let kind = match altered.now {
         Now::Absent => Kind::Removed,
-        _ if altered.before.is_none() && !altered.was_unheld => Kind::Added,
+        _ if altered.before.is_none() && !altered.was_unrecorded => Kind::Added,
         _ => Kind::Changed,
     };
     Some(Guarded {

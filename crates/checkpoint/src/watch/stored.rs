@@ -73,5 +73,5 @@ pub(super) fn abandoned(place: &Path) -> io::Result<Vec<(Stored, Lease)>> {
 /// What a project's watches need, live or dead.
 pub(crate) fn records(place: &Path) -> impl Iterator<Item = Record> + use<> {
     let read = |entry: fs::DirEntry| serde_json::from_slice::<Stored>(&fs::read(entry.path()).ok()?).ok();
-    entries(&place.join(FOLDER)).filter_map(read).flat_map(|it| it.baselines).flat_map(|it| [it.whole, it.glimpse])
+    entries(&place.join(FOLDER)).filter_map(read).flat_map(|it| it.baselines).flat_map(|it| [it.whole, it.watched])
 }

@@ -10,7 +10,7 @@ fn what_changed_again_is_skipped_unless_forced() {
     let plan = project.undo(batch.id);
     assert_eq!((project.skipped(&plan), plan.put_back.len()), (vec!["a".into()], 1));
     assert_eq!(project.sh("cat a b c d"), "mine\n1\n1\nmine\n");
-    let forced = project.history.undo(Reach::One(batch.id), true).unwrap();
+    let forced = project.history.undo(Selection::One(batch.id), true).unwrap();
     assert_eq!(project.sh("cat a"), "1\n");
     project.undo(forced.undo_id.unwrap());
     assert_eq!(project.sh("cat a"), "mine\n");
@@ -21,7 +21,7 @@ fn a_new_folder_stays_while_it_holds_more_than_regenerable_content() {
     let project = Project::new("git init -q; echo node_modules > .gitignore");
     let batch = project.batch("mkdir -p a/node_modules b c; touch a/package.json a/node_modules/x b/f; mkfifo c/pipe");
     project.sh("touch b/mine");
-    let plan = project.history.undo(Reach::One(batch.id), true).unwrap();
+    let plan = project.history.undo(Selection::One(batch.id), true).unwrap();
     assert_eq!(project.skipped(&plan), ["b", "c"]);
     assert_eq!(project.sh("ls -d */*"), "b/mine\nc/pipe\n");
 }
@@ -31,7 +31,7 @@ fn force_never_destroys_what_a_record_cannot_hold() {
     let project = Project::new("echo 1 > big; echo 1 > pipe");
     let batch = project.batch("truncate -s 1G big; rm pipe");
     project.sh("mkfifo pipe");
-    assert_eq!(project.skipped(&project.history.undo(Reach::One(batch.id), true).unwrap()), ["big", "pipe"]);
+    assert_eq!(project.skipped(&project.history.undo(Selection::One(batch.id), true).unwrap()), ["big", "pipe"]);
     project.sh("test -p pipe; test $(wc -c < big) -gt 1000; rm big");
     project.undo(batch.id);
     assert_eq!(project.sh("cat big"), "1\n");
@@ -42,7 +42,7 @@ fn nothing_is_written_through_a_link() {
     let project = Project::new("mkdir d e ../out; echo 1 | tee d/f e/f soft hard; echo decoy > ../out/f");
     let batch = project.batch("rm -r d/f e; ln -s ../out e; ln -sf ../out/f soft; ln -f ../out/f hard");
     project.sh("rmdir d; ln -s ../out d");
-    let plan = project.history.undo(Reach::One(batch.id), true).unwrap();
+    let plan = project.history.undo(Selection::One(batch.id), true).unwrap();
     assert_eq!(project.skipped(&plan), ["d/f"]);
     assert_eq!(project.sh("ls -A ../out; cat ../out/f e/f soft hard"), "f\ndecoy\n1\n1\n1\n");
 }
@@ -53,7 +53,7 @@ fn going_back_skips_what_someone_changed_between_the_batches() {
     let first = project.batch("echo 2 | tee a b");
     project.sh("echo mine >> a");
     project.batch("echo 3 | tee -a a b");
-    assert_eq!(project.skipped(&project.history.undo(Reach::BackTo(first.id), false).unwrap()), ["a"]);
+    assert_eq!(project.skipped(&project.history.undo(Selection::BackTo(first.id), false).unwrap()), ["a"]);
     assert_eq!(project.sh("cat a b"), "2\nmine\n3\n1\n");
 }
 
@@ -61,7 +61,7 @@ fn going_back_skips_what_someone_changed_between_the_batches() {
 fn chosen_paths_alone_are_put_back_even_if_their_folder_went() {
     let project = Project::new("mkdir d; echo 1 | tee d/a d/b c");
     let batch = project.batch("rm -r d c");
-    project.history.undo(Reach::Paths(batch.id, vec![project.root.join("d/a")]), false).unwrap();
+    project.history.undo(Selection::Paths(batch.id, vec![project.root.join("d/a")]), false).unwrap();
     assert_eq!(project.sh("find . -type f"), "./d/a\n");
 }
 
@@ -74,7 +74,7 @@ fn a_named_file_in_a_regenerable_folder_and_a_removed_root_come_back() {
     project.sh("echo 2 > node_modules/x; mkdir -p new/deep; touch new/deep/f");
     project.history.finish(id).unwrap();
     project.batch("touch other");
-    assert_eq!(project.history.undo(Reach::BackTo(id), false).unwrap().skipped, []);
+    assert_eq!(project.history.undo(Selection::BackTo(id), false).unwrap().skipped, []);
     assert_eq!(project.state(), before);
 
     let project = Project::new("echo 1 > a");
@@ -86,7 +86,7 @@ fn a_named_file_in_a_regenerable_folder_and_a_removed_root_come_back() {
 fn a_root_that_became_a_link_is_refused() {
     let project = Project::new("echo 1 > a; mkdir ../out; echo decoy > ../out/f");
     let batch = project.batch("cd ..; mv project moved; ln -s out project");
-    let refusal = project.history.undo(Reach::One(batch.id), true).unwrap_err();
+    let refusal = project.history.undo(Selection::One(batch.id), true).unwrap_err();
     assert!(refusal.to_string().contains("leads somewhere else"), "{refusal}");
     assert_eq!(project.sh("ls -A ../out"), "f\n");
 }

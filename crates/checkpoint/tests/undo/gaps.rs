@@ -62,7 +62,7 @@ fn files_come_back_in_a_project_that_has_outgrown_the_limit() {
     project.sh(&format!("rm NOTES.md; {PAST_TREE_LIMIT}"));
     project.history.finish(id).unwrap_err();
     assert_eq!(project.changed(&project.history.batches(1).unwrap()[0]), ["NOTES.md"]);
-    assert_eq!(project.skipped(&project.history.undo(Reach::BackTo(earlier.id), false).unwrap()), ["branch topic"]);
+    assert_eq!(project.skipped(&project.history.undo(Selection::BackTo(earlier.id), false).unwrap()), ["branch topic"]);
     assert_eq!(project.sh("cat g NOTES.md; rm -r huge"), "g\nmy notes\n");
     assert_eq!(project.undo(earlier.id).skipped, []);
     project.sh("git rev-parse topic");
@@ -77,7 +77,7 @@ fn what_may_be_left_of_something_unsaved_is_removed_only_by_force() {
         let batch = project.batch(script);
         assert!(project.skipped(&project.undo(batch.id)).contains(&added.into()), "{script}");
         assert!(project.root.join(added).exists(), "{script}");
-        project.history.undo(Reach::One(batch.id), true).unwrap();
+        project.history.undo(Selection::One(batch.id), true).unwrap();
         assert!(!project.root.join(added).exists(), "{script}");
     }
 }

@@ -50,7 +50,7 @@ fn a_damaged_entry_costs_only_itself() {
     project.sh(&format!("cd ../st:ore/*/journal-1; echo '{{' | tee last {}.json", ids[1]));
     assert!(project.batch("touch d").id > ids[2]);
     assert_eq!(listed(&project), ["d", "c", "a"]);
-    assert!(project.history.undo(Reach::One(ids[1]), false).unwrap_err().to_string().contains("damaged"));
+    assert!(project.history.undo(Selection::One(ids[1]), false).unwrap_err().to_string().contains("damaged"));
 }
 
 #[test]

@@ -16,7 +16,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use interlock_checkpoint::{Batch, Extent, History, Id, Plan, Reach, Store, Subject};
+use interlock_checkpoint::{Batch, Extent, History, Id, Plan, Selection, Store, Subject};
 
 struct Project {
     folder: tempfile::TempDir,
@@ -62,7 +62,7 @@ impl Project {
     }
 
     fn undo(&self, id: Id) -> Plan {
-        self.history.undo(Reach::One(id), false).unwrap()
+        self.history.undo(Selection::One(id), false).unwrap()
     }
 
     fn name(&self, subject: &Subject) -> String {

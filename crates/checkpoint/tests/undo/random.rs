@@ -64,9 +64,9 @@ fn random_changes_are_undone_byte_for_byte_and_so_is_the_undo() {
         });
         let ids: Vec<Id> = rounds.collect();
         let after = project.state();
-        let planned = project.history.plan(Reach::BackTo(ids[0]), false).unwrap();
+        let planned = project.history.plan(Selection::BackTo(ids[0]), false).unwrap();
         assert_eq!(project.state(), after, "seed {seed}");
-        let done = project.history.undo(Reach::BackTo(ids[0]), false).unwrap();
+        let done = project.history.undo(Selection::BackTo(ids[0]), false).unwrap();
         assert_eq!((&done.skipped, &done.put_back), (&vec![], &planned.put_back), "seed {seed}");
         assert_eq!(project.state(), before, "seed {seed}");
         assert_eq!(project.undo(project.history.batches(1).unwrap()[0].id).skipped, [], "seed {seed}");
@@ -77,7 +77,7 @@ fn random_changes_are_undone_byte_for_byte_and_so_is_the_undo() {
 const CHILD: &str = "UNDO_TEST_FOLDER";
 
 fn undo_latest(history: &History) {
-    assert_eq!(history.undo(Reach::One(history.batches(1).unwrap()[0].id), false).unwrap().skipped, []);
+    assert_eq!(history.undo(Selection::One(history.batches(1).unwrap()[0].id), false).unwrap().skipped, []);
 }
 
 #[test]

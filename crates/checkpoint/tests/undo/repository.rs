@@ -67,11 +67,11 @@ fn a_repository_further_up_is_not_taken_for_the_removed_one() {
     let own = project.sh(LOOK);
     let removal = project.batch("rm -rf .git");
     project.batch("touch later");
-    project.history.undo(Reach::BackTo(removal.id), false).unwrap();
+    project.history.undo(Selection::BackTo(removal.id), false).unwrap();
     assert_eq!(project.sh(LOOK), own);
     let earlier = project.batch("git branch -D topic");
     project.sh("rm -rf .git");
-    assert_eq!(project.history.undo(Reach::One(earlier.id), true).unwrap().put_back, []);
+    assert_eq!(project.history.undo(Selection::One(earlier.id), true).unwrap().put_back, []);
     assert_eq!(project.sh("git -C .. for-each-ref; git -C .. ls-files"), before);
 }
 

@@ -19,7 +19,7 @@ fn a_branch_is_not_moved_under_a_worktree_that_the_batch_did_not_record() {
     let look = || project.sh("cd ../other; git rev-parse HEAD; git status -s");
     let batch = project.batch(&format!("touch new; {commit}"));
     let committed = look();
-    assert_eq!(project.skipped(&project.history.plan(Reach::One(batch.id), false).unwrap()), ["branch topic"]);
+    assert_eq!(project.skipped(&project.history.plan(Selection::One(batch.id), false).unwrap()), ["branch topic"]);
     assert_eq!(project.skipped(&project.undo(batch.id)), ["branch topic"]);
     assert_eq!(look(), committed);
 
@@ -40,7 +40,7 @@ fn a_file_that_two_roots_hold_is_put_back_once() {
     assert_eq!(project.changed(&batch), ["trees/inner/g", "trees/inner/t"]);
     project.batch("echo last >> trees/inner/t");
     let after = project.state();
-    let plan = project.history.undo(Reach::BackTo(first), false).unwrap();
+    let plan = project.history.undo(Selection::BackTo(first), false).unwrap();
     assert_eq!((&plan.skipped, project.state()), (&vec![], before));
     assert_eq!((project.undo(plan.undo_id.unwrap()).skipped, project.state()), (vec![], after));
 }

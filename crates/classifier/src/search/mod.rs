@@ -2,7 +2,7 @@
 
 mod filter;
 mod listings;
-mod reach;
+mod rule_paths;
 mod walk;
 
 use std::collections::HashSet;

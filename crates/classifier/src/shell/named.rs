@@ -6,8 +6,8 @@ use super::context::Context;
 use super::expand::Arg;
 use super::flow::{self, Body, Command, Redirect};
 use super::programs::git::git_subcommand;
+use crate::changed_roots::Named;
 use crate::place::Place;
-use crate::reach::Named;
 use crate::search::Budget;
 
 pub(crate) fn add(place: &Place, written: &ShellCommand, named: &mut Named<'_>) {

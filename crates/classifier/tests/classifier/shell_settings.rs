@@ -121,7 +121,7 @@ fn git_is_proven_only_when_the_repository_names_no_program_for_the_command() {
         ("[diff \"x\"]\ntextconv = a", "git log -p", "git branch"),
         ("[filter.x]\nclean = a", "git status", "git log"),
         ("[include]\npath = ../a", "git log", "ls"),
-        ("[a]\nb = \\\n[c]", "git log", "ls"),
+        ("[core]\nb = \\\n[c]\npager = a", "git log", "ls"),
         ("[log]\nshowSignature", "git log", "git status"),
         ("[format]\npretty = %G?", "git show", "git diff"),
         ("[remote \"o\"]\npromisor = true", "git show", "ls"),

@@ -42,9 +42,9 @@ fn a_planted_link_shows_nothing_to_the_next_command() {
     machine.write(&[("../data/bin/python", "DECOY\n"), ("scripts/tool", "#!/bin/sh\n")]);
     machine.outside("mkdir ~/bin; ln -s ~/proj/scripts/tool ~/bin");
     machine.path.extend([machine.home.path().join("bin"), machine.cwd.join("tools")]);
-    machine.inside(
-        "mkdir -p env/bin; ln -s ~/data/bin/python env/bin; ln -s ~/data/bin tools; ln -sf ~/notes.txt scripts/tool",
-    );
+    machine.inside("mkdir -p env/bin; ln -s ~/data/bin/python env/bin; ln -sf ~/notes.txt scripts/tool");
+    // A confined command's link on `PATH` would be put back.
+    machine.outside("ln -s ~/data/bin tools");
     let look = "cat env/bin/python tools/python scripts/tool ~/data/bin/python ~/notes.txt || true";
     assert_eq!(machine.outside(look).matches("DECOY").count(), 5);
     assert!(!machine.inside(look).contains("DECOY"));

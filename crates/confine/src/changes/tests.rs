@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 
-use interlock_checkpoint::{Extent, Reach};
+use interlock_checkpoint::{Extent, Selection};
 use interlock_types::Workspace;
 
 use super::watch::recover;
@@ -133,7 +133,7 @@ fn each_guarded_change_is_put_back_and_an_undo_brings_it_again() {
         assert_eq!((&*guarded, notes), (expected, Vec::new()), "{script}");
         assert_eq!(project.state(), before, "{script}");
         assert_eq!(history.batches(9).unwrap().iter().map(|it| it.id).collect::<Vec<_>>(), [id.unwrap()], "{script}");
-        assert_eq!(history.undo(Reach::One(id.unwrap()), false).unwrap().skipped, [], "{script}");
+        assert_eq!(history.undo(Selection::One(id.unwrap()), false).unwrap().skipped, [], "{script}");
         let twin = Project::new();
         sh(&twin.root, script);
         assert_eq!(project.state(), twin.state(), "{script}");

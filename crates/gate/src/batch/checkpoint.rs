@@ -51,7 +51,7 @@ fn whole_roots(extents: &Extents) -> impl Iterator<Item = &PathBuf> {
 }
 
 fn label(call: &ToolCall) -> String {
-    let subject = crate::Record::subject_of(call);
+    let subject = crate::AuditEntry::subject_of(call);
     if call.shell_command().is_some() { subject } else { format!("{} {subject}", call.tool) }
 }
 

@@ -77,7 +77,7 @@ impl Inner {
             snapshot: self.life.lock().snapshot.clone(),
             config: OnceLock::new(),
         });
-        let (label, ancestors) = (crate::Record::subject_of(&call), self.situation.ancestors.clone());
+        let (label, ancestors) = (crate::AuditEntry::subject_of(&call), self.situation.ancestors.clone());
         let command = Command { call, label, writes_git, ancestors, abort: self.abort.clone(), authority };
         self.gate.0.confiner.admit(command).map_err(|error| Fault(format!("the sandbox could not be set up: {error}")))
     }

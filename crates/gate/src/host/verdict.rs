@@ -3,7 +3,7 @@
 use interlock_types::{Action, Assessment, Decision, Findings, RiskLevel, Workspace};
 use serde::Serialize;
 
-use crate::{Outcome, Record};
+use crate::{AuditEntry, Outcome};
 
 /// What a client is told about one call.
 #[derive(Serialize)]
@@ -28,7 +28,7 @@ pub struct Verdict {
 impl Verdict {
     /// The verdict for an outcome.
     pub fn new(outcome: &Outcome, workspace: &Workspace) -> Self {
-        let record = Record::new(outcome, "", workspace);
+        let record = AuditEntry::new(outcome, "", workspace);
         Self {
             decision: outcome.decision.action(),
             by: record.by,

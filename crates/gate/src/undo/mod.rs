@@ -7,7 +7,7 @@ pub mod text;
 use std::io;
 
 use interlock_checkpoint::Store;
-pub use interlock_checkpoint::{Batch, History, Id, Plan, Reach};
+pub use interlock_checkpoint::{Batch, History, Id, Plan, Selection};
 use interlock_types::Workspace;
 
 use crate::{Config, state_folder};

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use interlock_gate::{Allowed, Asking, Batch, Record, Situation};
+use interlock_gate::{Allowed, Asking, AuditEntry, Batch, Situation};
 use interlock_types::{Action, Basis, Decision, Effect, Entry, Origin, ToolCall};
 use serde_json::json;
 
@@ -95,7 +95,7 @@ async fn present(
             _ => {}
         }
         for _ in 0..if fate == 2 { 2 } else { 1 } {
-            world.ledger().presented.push(Record::subject_of(&call));
+            world.ledger().presented.push(AuditEntry::subject_of(&call));
             let was_cancelled = cancelled.get();
             let outcome = tokio::time::timeout(HUNG, batch.decide_to_run(call.clone())).await;
             let (outcome, step) = outcome.unwrap_or_else(|_| panic!("seed {}: {call:?} got no decision", world.seed));

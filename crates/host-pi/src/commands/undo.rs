@@ -4,7 +4,7 @@ use std::io;
 use std::sync::Arc;
 
 use interlock_gate::Config;
-use interlock_gate::undo::{self, Batch, History, Id, Reach, text};
+use interlock_gate::undo::{self, Batch, History, Id, Selection, text};
 
 use super::{Shown, on_disk};
 use crate::pipe::wire::{FromGate, Level, Prompt, Request};
@@ -22,8 +22,8 @@ struct Wish {
 }
 
 impl Wish {
-    fn reach(self) -> Reach {
-        if self.with_later { Reach::BackTo(self.id) } else { Reach::One(self.id) }
+    fn selection(self) -> Selection {
+        if self.with_later { Selection::BackTo(self.id) } else { Selection::One(self.id) }
     }
 }
 
@@ -93,7 +93,7 @@ impl Undo<'_> {
         let shown = batch.clone();
         let diff = self.read(move |config, history| undo::diff(config, history, &shown)).await?;
         loop {
-            let plan = self.read(move |_, history| history.plan(wish.reach(), wish.force)).await?;
+            let plan = self.read(move |_, history| history.plan(wish.selection(), wish.force)).await?;
             let further = [
                 (has_later && !wish.with_later, "Include every later batch…", Wish { with_later: true, ..wish }),
                 (!plan.skipped.is_empty() && !wish.force, "Include the skipped paths…", Wish { force: true, ..wish }),
@@ -113,7 +113,7 @@ impl Undo<'_> {
     }
 
     async fn revert(&self, wish: Wish) -> Shown {
-        let plan = self.read(move |_, history| history.undo(wish.reach(), wish.force)).await?;
+        let plan = self.read(move |_, history| history.undo(wish.selection(), wish.force)).await?;
         if !plan.put_back.is_empty() {
             self.session.link.send(FromGate::TellAgent { text: text::for_agent(&self.config, &plan) });
         }

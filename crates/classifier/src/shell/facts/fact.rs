@@ -1,4 +1,4 @@
-//! One fact, and the rule that a doubt takes its reassurance away.
+//! One fact. It says that nothing would be lost only if that was measured with no doubt.
 
 use std::path::PathBuf;
 

@@ -9,7 +9,7 @@ use camino::Utf8PathBuf;
 use interlock_types::Workspace;
 use interlock_types::text::json_line;
 
-use super::Record;
+use super::AuditEntry;
 use crate::state::rotating::RotatingFile;
 
 /// The person's audit log.
@@ -22,7 +22,7 @@ pub struct AuditLog {
 #[derive(Debug, Clone, Default)]
 pub struct Records {
     /// Oldest first.
-    pub records: Vec<Record>,
+    pub records: Vec<AuditEntry>,
     /// How many lines could not be read, as after a crash or a full disk.
     pub unreadable: usize,
 }
@@ -60,7 +60,7 @@ impl AuditLog {
         self.file().check()
     }
 
-    pub(crate) fn append(&self, record: &Record) -> io::Result<()> {
+    pub(crate) fn append(&self, record: &AuditEntry) -> io::Result<()> {
         // People read the file in a terminal too.
         let line = json_line(serde_json::to_string(record)?) + "\n";
         self.file().append(line.as_bytes())
@@ -72,7 +72,7 @@ impl AuditLog {
     }
 
     /// The last `count` records that are `wanted`, without holding the others in memory.
-    pub fn read_last(&self, count: usize, wanted: impl Fn(&Record) -> bool) -> io::Result<Records> {
+    pub fn read_last(&self, count: usize, wanted: impl Fn(&AuditEntry) -> bool) -> io::Result<Records> {
         let (mut last, mut unreadable) = (VecDeque::new(), 0);
         for path in self.file().oldest_first().into_iter().filter(|path| path.is_file()) {
             for line in BufReader::new(File::open(path)?).split(b'\n') {

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use jiff::civil::{DateTime, Time};
 use jiff::{Span, Timestamp, Zoned};
 
-use super::Record;
+use super::AuditEntry;
 use crate::Config;
 
 /// The records to keep. The default keeps all.
@@ -22,7 +22,7 @@ pub struct Filter {
 
 impl Filter {
     /// Whether a record meets every condition.
-    pub fn keeps(&self, record: &Record) -> bool {
+    pub fn keeps(&self, record: &AuditEntry) -> bool {
         self.since.is_none_or(|since| record.time.parse().is_ok_and(|time: Timestamp| time >= since.0))
             && self.session.as_ref().is_none_or(|start| record.session.as_ref().is_some_and(|id| id.starts_with(start)))
             && self.here.as_ref().is_none_or(|here| here.holds(record))
@@ -47,7 +47,7 @@ impl Here {
     }
 
     /// Whether a record was made here.
-    pub fn holds(&self, record: &Record) -> bool {
+    pub fn holds(&self, record: &AuditEntry) -> bool {
         match self {
             Self::Project(root) => [record.place(), &record.cwd].iter().any(|path| Path::new(path).starts_with(root)),
             Self::Folder(folder) => Path::new(&record.cwd) == folder,

@@ -1,8 +1,8 @@
 //! The audit log: one JSON line for each decision, in the state folder. `docs/audit-log.md` gives the format.
 
+mod entry;
 mod file;
 pub mod filter;
-mod record;
 mod redact;
 pub mod stats;
 
@@ -12,8 +12,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use interlock_types::text::shorten;
 use parking_lot::Mutex;
 
+pub use self::entry::AuditEntry;
 pub use self::file::{AuditLog, Records};
-pub use self::record::Record;
 use crate::host::fault::off_runtime;
 use crate::host::notice::Notify;
 use crate::{Config, Gate, Notice, Outcome};
@@ -39,14 +39,14 @@ impl Logger {
 
     /// `batch` is the mark of the checkpoint that will hold the call's changes.
     pub(crate) async fn log(&self, outcome: &Outcome, batch: Option<String>, config: &Config) {
-        self.write(config, |host| Record { batch, ..Record::new(outcome, host, config.workspace()) }).await;
+        self.write(config, |host| AuditEntry { batch, ..AuditEntry::new(outcome, host, config.workspace()) }).await;
     }
 
     /// A log that can't be written never stops a decision. The person is told once, until it works again.
-    async fn write(&self, config: &Config, record: impl FnOnce(&str) -> Record) {
+    async fn write(&self, config: &Config, record: impl FnOnce(&str) -> AuditEntry) {
         let Some(host) = self.host.as_deref().filter(|_| config.settings.audit_log) else { return };
         let project = config.classifier.project().map(|root| root.to_string_lossy().into_owned());
-        let record = Record { session: self.session.clone(), project, ..record(host) };
+        let record = AuditEntry { session: self.session.clone(), project, ..record(host) };
         let log = AuditLog::new(config.workspace());
         let path = config.workspace().show(&log.path());
         let written =
@@ -65,7 +65,7 @@ impl Gate {
         let logger = &self.0.logger;
         let is_new = logger.bypassed_under.lock().replace(config.clone()).is_none();
         if is_new {
-            logger.write(&config, |host| Record::of_bypass("on", "person", host, config.workspace())).await;
+            logger.write(&config, |host| AuditEntry::of_bypass("on", "person", host, config.workspace())).await;
         }
     }
 
@@ -73,6 +73,6 @@ impl Gate {
     pub async fn log_bypass_end(&self, by: &str) {
         let logger = &self.0.logger;
         let Some(config) = logger.bypassed_under.lock().take() else { return };
-        logger.write(&config, |host| Record::of_bypass("off", by, host, config.workspace())).await;
+        logger.write(&config, |host| AuditEntry::of_bypass("off", by, host, config.workspace())).await;
     }
 }

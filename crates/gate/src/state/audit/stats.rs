@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use interlock_types::model::Usage;
 
-use super::Record;
+use super::AuditEntry;
 
 /// Allowing these would allow whatever they are told to run, delete or send.
 const NEVER_SUGGESTED: &str = "sudo doas env xargs timeout nice time rtk eval exec sh bash zsh ssh scp rsync curl wget rm mv cp dd \
@@ -38,7 +38,7 @@ pub struct Stats<'a> {
 
 impl<'a> Stats<'a> {
     /// Sums up `records`, which are all decisions.
-    pub fn of(records: &'a [Record]) -> Self {
+    pub fn of(records: &'a [AuditEntry]) -> Self {
         let waits = |with_model: bool| {
             spread(records.iter().filter(|r| r.model.is_some() == with_model).map(|r| r.waited_ms).collect())
         };
@@ -59,7 +59,7 @@ impl<'a> Stats<'a> {
     }
 }
 
-fn sent_outside(records: &[Record]) -> Vec<(String, usize)> {
+fn sent_outside(records: &[AuditEntry]) -> Vec<(String, usize)> {
     let confined = records.iter().filter(|record| record.confined == Some(true));
     let sessions: BTreeSet<_> = confined.filter_map(|record| record.session.as_ref()).collect();
     let outside = records.iter().filter(|record| {
@@ -111,12 +111,12 @@ pub struct Candidate<'a> {
     /// The project.
     pub place: &'a str,
     /// Its reviews, oldest first.
-    pub records: Vec<&'a Record>,
+    pub records: Vec<&'a AuditEntry>,
 }
 
 /// The candidates among `records`, the most reviewed first. None was ever denied or doubted in the `whole` log.
-pub fn candidates<'a>(records: &'a [Record], whole: &[Record]) -> Vec<Candidate<'a>> {
-    let was_harmless = |record: &&Record| {
+pub fn candidates<'a>(records: &'a [AuditEntry], whole: &[AuditEntry]) -> Vec<Candidate<'a>> {
+    let was_harmless = |record: &&AuditEntry| {
         record.decision == "allow" && record.by == "model" && matches!(record.risk.as_deref(), Some("very_low" | "low"))
     };
     let mut harmless: BTreeMap<_, Vec<_>> = BTreeMap::new();
@@ -125,7 +125,8 @@ pub fn candidates<'a>(records: &'a [Record], whole: &[Record]) -> Vec<Candidate<
             harmless.entry((pattern, record.place())).or_default().push(record);
         }
     }
-    let is_doubted = |record: &&Record| record.decision == "deny" || (record.model.is_some() && !was_harmless(record));
+    let is_doubted =
+        |record: &&AuditEntry| record.decision == "deny" || (record.model.is_some() && !was_harmless(record));
     let doubted: BTreeSet<_> = whole.iter().filter(is_doubted).map(|record| record.subject.as_str()).collect();
     let mut found: Vec<_> = harmless
         .into_iter()

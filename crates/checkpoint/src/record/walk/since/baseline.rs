@@ -17,25 +17,27 @@ use crate::record::{Extent, Hex, Record, Why};
 use crate::store::{lock, make_folder};
 use crate::{Rules, Store};
 
-/// Holds the table of what the last glimpse stored.
-pub(super) const GLIMPSED: &str = "glimpsed";
-const MOST_GLIMPSED: usize = 50_000;
+/// Holds the table of the watched files that were last stored.
+pub(super) const WATCHED_CACHE: &str = "watched";
+const MOST_WATCHED: usize = 50_000;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Baseline {
     pub(crate) whole: Record,
     /// The watched paths in the folders that `whole` leaves out.
-    pub(crate) glimpse: Record,
+    #[serde(rename = "glimpse")]
+    pub(crate) watched: Record,
     /// Those folders.
     #[serde(with = "names::paths")]
     pub(super) tool_folders: Vec<PathBuf>,
-    pub(super) unheld: Vec<Unheld>,
+    #[serde(rename = "unheld")]
+    pub(super) unrecorded: Vec<Unrecorded>,
     pub(super) root_mode: u32,
 }
 
 /// Something that was there, and is in neither record.
 #[derive(Serialize, Deserialize)]
-pub(super) struct Unheld {
+pub(super) struct Unrecorded {
     #[serde(with = "names::path")]
     pub(super) path: PathBuf,
     pub(super) stamp: String,
@@ -46,14 +48,14 @@ pub(super) fn stamp(status: &Status) -> String {
     if status.kind == Type::Folder { status.inode.to_string() } else { format!("{:x}", status.key()) }
 }
 
-struct Glimpse<'a> {
+struct Watched<'a> {
     root: &'a Path,
     rules: &'a dyn Rules,
     paths: Vec<PathBuf>,
-    unheld: Vec<PathBuf>,
+    unrecorded: Vec<PathBuf>,
 }
 
-impl Glimpse<'_> {
+impl Watched<'_> {
     fn list(&mut self, folder: &Folder, top: &Path, path: &Path, is_watched: bool) -> io::Result<()> {
         for name in folder.names(usize::MAX)? {
             let path = path.join(path_of(&name));
@@ -63,10 +65,10 @@ impl Glimpse<'_> {
                 continue;
             }
             if name == b".git" || path.iter().count() >= DEPTH {
-                self.unheld.push(path);
+                self.unrecorded.push(path);
                 continue;
             }
-            if self.paths.len() >= MOST_GLIMPSED {
+            if self.paths.len() >= MOST_WATCHED {
                 return Err(io::Error::other(format!("{} holds too many sensitive files to watch", top.display())));
             }
             if is_folder(folder, &name)
@@ -86,7 +88,7 @@ impl Baseline {
             return Err(io::Error::other("a watch needs a whole record"));
         }
         let root = whole.root();
-        let mut glimpse = Glimpse { root, rules, paths: Vec::new(), unheld: vec![".git".into()] };
+        let mut watched = Watched { root, rules, paths: Vec::new(), unrecorded: vec![".git".into()] };
         let mut tool_folders = Vec::new();
         for left_out in whole.left_out() {
             let path = &left_out.path;
@@ -97,23 +99,23 @@ impl Baseline {
                 Some(folder) => {
                     // One that is too large is read-only to the command, so its top is enough.
                     let is_watched = left_out.why == Why::Regenerable && rules.is_watched(root, path, Path::new(""));
-                    glimpse.list(&folder, path, path, is_watched)?;
-                    glimpse.paths.push(path.clone());
+                    watched.list(&folder, path, path, is_watched)?;
+                    watched.paths.push(path.clone());
                     tool_folders.push(path.clone());
                 }
-                None => glimpse.unheld.push(path.clone()),
+                None => watched.unrecorded.push(path.clone()),
             }
         }
-        let Glimpse { paths, mut unheld, .. } = glimpse;
-        let glimpse = record(store, root, &paths)?;
-        unheld.extend(glimpse.left_out.iter().map(|it| it.path.clone()));
+        let Watched { paths, mut unrecorded, .. } = watched;
+        let watched = record(store, root, &paths)?;
+        unrecorded.extend(watched.left_out.iter().map(|it| it.path.clone()));
         let stamped = |path: PathBuf| {
             let status = enter(root, path.parent()?).ok()?.status(&bytes_of(Path::new(path.file_name()?))).ok()?;
-            Some(Unheld { path, stamp: stamp(&status) })
+            Some(Unrecorded { path, stamp: stamp(&status) })
         };
-        let unheld = unheld.into_iter().filter_map(stamped).collect();
+        let unrecorded = unrecorded.into_iter().filter_map(stamped).collect();
         let root_mode = Folder::open(root)?.status(b".")?.mode;
-        Ok(Self { whole, glimpse, tool_folders, unheld, root_mode })
+        Ok(Self { whole, watched, tool_folders, unrecorded, root_mode })
     }
 }
 
@@ -121,7 +123,7 @@ impl Baseline {
 fn record(store: &Store, root: &Path, paths: &[PathBuf]) -> io::Result<Record> {
     let place = store.place_of(root);
     let _lock = lock(&place, File::try_lock_shared)?;
-    let table = place.join(GLIMPSED);
+    let table = place.join(WATCHED_CACHE);
     make_folder(&table)?;
     let cache = Cache::load(&table);
     let (tree, left_out) = named::record(root, paths, &Objects::at(&place), Some(&cache))?;

@@ -30,7 +30,7 @@ pub(crate) enum Now {
         mode: u32,
     },
     /// No record could hold it, and nothing under it was looked at.
-    Unheld(Why),
+    Unrecorded(Why),
 }
 
 /// A path that is not as it was.
@@ -40,7 +40,7 @@ pub(crate) struct Altered {
     pub(crate) path: PathBuf,
     pub(crate) before: Option<Node>,
     /// Something was there that no record holds.
-    pub(crate) was_unheld: bool,
+    pub(crate) was_unrecorded: bool,
     pub(crate) now: Now,
     /// It is guarded for where it is, whatever its name.
     pub(crate) is_watched: bool,

@@ -12,7 +12,7 @@ use super::super::folder::{Folder, Status, Type};
 use super::super::limits::{DEPTH, FILE_BYTES};
 use super::super::save::content;
 use super::super::{map, pinned, regenerable, with_threads};
-use super::baseline::{GLIMPSED, stamp};
+use super::baseline::{WATCHED_CACHE, stamp};
 use super::{Altered, Baseline, Look, Now, leads_to_packages};
 use crate::record::git::Repository;
 use crate::record::git::ignores::Place;
@@ -46,7 +46,7 @@ struct Level<'a> {
     path: &'a Path,
     names: &'a [Vec<u8>],
     held: BTreeMap<Vec<u8>, Entry>,
-    glimpsed: BTreeMap<Vec<u8>, Entry>,
+    watched: BTreeMap<Vec<u8>, Entry>,
     zone: Zone<'a>,
 }
 
@@ -58,7 +58,7 @@ struct Walk<'a> {
     objects: Objects,
     caches: [Cache; 2],
     tool_folders: BTreeSet<&'a Path>,
-    unheld: BTreeMap<&'a Path, &'a str>,
+    unrecorded: BTreeMap<&'a Path, &'a str>,
     pinned: BTreeSet<PathBuf>,
     found: Mutex<Look>,
 }
@@ -75,14 +75,14 @@ impl Baseline {
             root,
             rules,
             objects: Objects::at(&place),
-            caches: [Cache::load(&place), Cache::load(&place.join(GLIMPSED))],
+            caches: [Cache::load(&place), Cache::load(&place.join(WATCHED_CACHE))],
             tool_folders: self.tool_folders.iter().map(|path| &**path).collect(),
-            unheld: self.unheld.iter().map(|it| (&*it.path, &*it.stamp)).collect(),
+            unrecorded: self.unrecorded.iter().map(|it| (&*it.path, &*it.stamp)).collect(),
             pinned: pinned::load(&place),
             found: Mutex::default(),
         };
         let folder = Folder::open(root)?;
-        let (names, trees) = (folder.names(usize::MAX)?, [Some(self.whole.tree.0), Some(self.glimpse.tree.0)]);
+        let (names, trees) = (folder.names(usize::MAX)?, [Some(self.whole.tree.0), Some(self.watched.tree.0)]);
         let is_large = walk.caches.iter().map(Cache::len).sum::<usize>() > WORTH_THREADS;
         with_threads(is_large, || walk.folder(Some(&folder), Path::new(""), &names, trees, Zone::Work))?;
         let mut look = walk.found.into_inner().unwrap_or_else(PoisonError::into_inner);
@@ -119,12 +119,12 @@ impl Walk<'_> {
         folder: Option<&Folder>,
         path: &Path,
         names: &[Vec<u8>],
-        [held, glimpsed]: [Option<ObjectId>; 2],
+        [held, watched]: [Option<ObjectId>; 2],
         zone: Zone<'_>,
     ) -> io::Result<()> {
-        let (held, glimpsed) = (tree::get(&self.objects, held)?, tree::get(&self.objects, glimpsed)?);
-        let level = Level { folder, path, names, held, glimpsed, zone };
-        let all: BTreeSet<_> = names.iter().chain(level.held.keys()).chain(level.glimpsed.keys()).collect();
+        let (held, watched) = (tree::get(&self.objects, held)?, tree::get(&self.objects, watched)?);
+        let level = Level { folder, path, names, held, watched, zone };
+        let all: BTreeSet<_> = names.iter().chain(level.held.keys()).chain(level.watched.keys()).collect();
         let is_bare = is_repository(names);
         let each = |name: &&Vec<u8>| {
             let is_git = is_bare && GIT_NAMES.iter().any(|it| it.eq_ignore_ascii_case(name));
@@ -155,13 +155,13 @@ impl Walk<'_> {
             Some(Err(_)) if !self.baseline.whole.covers(&path) && zone == Zone::Work => return Ok(()),
             status => status.transpose()?,
         };
-        let unheld = self.unheld.get(&*path);
-        if unheld.is_some_and(|was| status.is_some_and(|status| stamp(&status) == *was)) {
+        let unrecorded = self.unrecorded.get(&*path);
+        if unrecorded.is_some_and(|was| status.is_some_and(|status| stamp(&status) == *was)) {
             return Ok(());
         }
-        let (held, glimpsed) = (level.held.get(name).copied(), level.glimpsed.get(name).copied());
-        let before = held.or(glimpsed).map(Entry::node);
-        let mut trees = [held, glimpsed].map(|entry| entry.and_then(Entry::tree));
+        let (held, watched) = (level.held.get(name).copied(), level.watched.get(name).copied());
+        let before = held.or(watched).map(Entry::node);
+        let mut trees = [held, watched].map(|entry| entry.and_then(Entry::tree));
         let is_folder = status.is_some_and(|status| status.kind == Type::Folder);
         if self.tool_folders.contains(&*path) {
             let left_out = self.baseline.whole.left_out();
@@ -181,7 +181,7 @@ impl Walk<'_> {
         let mut altered = Altered {
             path: path.clone(),
             before,
-            was_unheld: unheld.is_some(),
+            was_unrecorded: unrecorded.is_some(),
             now: Now::Absent,
             is_watched: matches!(zone, Zone::Watched | Zone::Git)
                 || is_way && status.is_some_and(|status| status.kind == Type::Link),
@@ -196,9 +196,9 @@ impl Walk<'_> {
                 }
                 altered.now = other.map_or(Now::Absent, |(_, status)| match status.kind {
                     Type::Link => Now::Link,
-                    Type::File if status.length > FILE_BYTES => Now::Unheld(Why::TooLarge),
+                    Type::File if status.length > FILE_BYTES => Now::Unrecorded(Why::TooLarge),
                     Type::File => Now::File { mode: status.mode },
-                    _ => Now::Unheld(Why::Special),
+                    _ => Now::Unrecorded(Why::Special),
                 });
                 other.map_or(before.is_none(), |(outer, status)| self.is_same(outer, name, &status, before))
             }
@@ -225,7 +225,7 @@ impl Walk<'_> {
         let is_same = altered.before == Some(Node::Folder { mode });
         let is_new = !matches!(altered.before, Some(Node::Folder { .. }));
         if is_new && (path.iter().count() > DEPTH || path.as_os_str().len() > LONGEST_PATH) {
-            (altered.now, altered.hides) = (Now::Unheld(Why::TooLarge), true);
+            (altered.now, altered.hides) = (Now::Unrecorded(Why::TooLarge), true);
             return Ok(false);
         }
         altered.now = Now::Folder { mode };
@@ -290,7 +290,7 @@ impl Walk<'_> {
     }
 
     fn was_ignored(&self, path: &Path) -> io::Result<bool> {
-        let has_git = self.unheld.contains_key(Path::new(".git")) || !self.root.join(".git").exists();
+        let has_git = self.unrecorded.contains_key(Path::new(".git")) || !self.root.join(".git").exists();
         let Some(repository) = has_git.then(|| Repository::around(self.store, self.root)).flatten() else {
             return Ok(false);
         };

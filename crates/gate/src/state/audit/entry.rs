@@ -17,7 +17,7 @@ const BYPASS: &str = "bypass";
 
 /// One decision, or a switch of bypass. Its words are plain strings, so that a line from any release can be read.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Record {
+pub struct AuditEntry {
     /// The format's version.
     pub v: u32,
     /// When, in RFC 3339.
@@ -144,7 +144,7 @@ fn decided_by(outcome: &Outcome) -> &'static str {
     }
 }
 
-impl Record {
+impl AuditEntry {
     /// The record of an outcome, as of now.
     pub fn new(outcome: &Outcome, host: &str, workspace: &Workspace) -> Self {
         let (findings, rating, assessed) = (outcome.findings.as_ref(), outcome.decision.rating(), outcome.assessed());
