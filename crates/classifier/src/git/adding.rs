@@ -74,9 +74,17 @@ impl Place {
             };
             is_plain && self.private_name(&file, true).is_none() && !self.is_hidden(&file) && !holds_secret()
         };
+        // A pathspec that is just the name of a file, or of nothing, needs no git to list it.
+        let is_public_file = |pathspec: &&str| {
+            let file = cwd.join(pathspec);
+            let name = file.strip_prefix(root).ok().and_then(Path::to_str).filter(|name| !name.contains(".."));
+            !pathspec.contains(['*', '?', '[', ':', '\\']) && !file.is_dir() && name.is_some_and(&is_public)
+        };
+        let has_pathspec_rules = self.workspace.variable("GIT_ICASE_PATHSPECS").is_some();
+        let are_public_files = || !has_pathspec_rules && pathspecs.iter().all(is_public_file);
         let own = &self.own_globs.private;
         self.private_uncommitted(root, cwd, staged.pathspecs, false) == Ok(None)
-            && (!staged.has_new_files || all("-o", &is_public))
+            && (!staged.has_new_files || are_public_files() || all("-o", &is_public))
             && (!self.rules.hides_any() || all("-m", &|name| !self.is_hidden(&root.join(name))))
             && (own.is_empty() || all("-c", &|name| !own.is_match(root.join(name).as_path())))
     }
