@@ -5,7 +5,7 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use interlock_checkpoint::{Extent, Store};
+use interlock_checkpoint::{Ending, Extent, Opening, Selection, Store};
 
 use crate::{percentile, row};
 
@@ -47,6 +47,54 @@ pub(crate) fn run() -> Result<()> {
             let ratio = median.div_duration_f64(status);
             row(&format!("{files} files, {name}"), format!("{median:.1?} ({least:.1?} to {most:.1?}), {ratio:.2}x"));
         }
+    }
+    large_file()?;
+    long_journal()
+}
+
+fn batch(store: &Store, root: &Path, change: impl FnOnce() -> std::io::Result<()>) -> Result<interlock_checkpoint::Id> {
+    let id = store.history(root).begin(&Opening::default(), vec![store.record(root, &Extent::Whole)?])?;
+    change()?;
+    Ok(store.history(root).finish(id, &Ending::default())?.id)
+}
+
+fn large_file() -> Result<()> {
+    use std::io::{Seek, SeekFrom, Write};
+    println!("A batch that changes one page of a 100 MB file");
+    let home = tempfile::tempdir()?;
+    let (root, mut random) = (home.path().join("project"), fastrand::Rng::with_seed(1));
+    let store = Store::new(home.path().join("store"), home.path().to_owned(), Default::default());
+    std::fs::create_dir(&root)?;
+    let mut file = std::fs::File::create(root.join("dev.db"))?;
+    file.write_all(&(0..100_000_000).map(|_| random.u8(..)).collect::<Vec<_>>())?;
+    std::thread::sleep(Duration::from_millis(50));
+    batch(&store, &root, || Ok(()))?;
+    let (size, started) = (store.size(), Instant::now());
+    batch(&store, &root, || file.seek(SeekFrom::Start(40_960_000)).and_then(|_| file.write_all(&[7; 4096])))?;
+    row("Time, and what the store gains", format!("{:.0?}, {} KB", started.elapsed(), (store.size() - size) / 1000));
+    Ok(())
+}
+
+fn long_journal() -> Result<()> {
+    println!("Undoing one batch from the middle of a journal, median of {RUNS}");
+    for count in [100, 1_000] {
+        let home = tempfile::tempdir()?;
+        let root = home.path().join("project");
+        let store = Store::new(home.path().join("store"), home.path().to_owned(), Default::default());
+        clone(home.path(), &root, 100)?;
+        // The journal grows, and the tree does not.
+        let name = |number: usize| if number.abs_diff(count / 2) <= RUNS { number } else { 0 }.to_string();
+        let ids = (0..count)
+            .map(|number| batch(&store, &root, || std::fs::write(root.join(name(number)), number.to_string())));
+        let ids = ids.collect::<Result<Vec<_>>>()?;
+        store.flush()?;
+        let mut times = Vec::new();
+        for id in ids.iter().skip(count / 2).take(RUNS) {
+            let started = Instant::now();
+            ensure!(store.history(&root).undo(Selection::One(*id), false)?.has_steps(), "nothing was undone");
+            times.push(started.elapsed());
+        }
+        row(&format!("{count} batches"), format!("{:.1?}", percentile(&mut times, 50)));
     }
     Ok(())
 }

@@ -40,8 +40,37 @@ fn a_loss_is_announced_and_undone_and_the_undo_is_undone() {
         &["restored .env", "restored NOTES.md", "restored README.md"],
     );
     assert_eq!(work(&world), before);
-    world.interlock(&["undo", "--yes"]);
+    assert_contains(&world.interlock(&["undo", "--yes"]), &["No batch is left"]);
+    world.interlock(&["undo", "3", "--yes"]);
     assert_eq!(work(&world), after);
+}
+
+#[test]
+fn everything_since_a_message_is_undone_in_pi() {
+    let world = World::new(json!({}));
+    let mut pi = world.start();
+    for (message, commands) in
+        [("First.", &["touch a"][..]), ("Second.", &["touch b", "touch c"]), ("Third.", &["touch d"])]
+    {
+        world.plan(commands);
+        pi.run(message).unwrap();
+    }
+    world.home.write("m", "mine").unwrap();
+    pi.prompt("/interlock undo").unwrap();
+    pi.answer(Some("Everything since one of your messages…")).unwrap();
+    pi.answer(Some("2. Second.")).unwrap();
+    assert_contains(&pi.answer(Some("Undo")).unwrap(), &["remove  b", "remove  d"]);
+    pi.wait_for(|event| event["message"].as_str().is_some_and(|text| text.contains("undid everything since"))).unwrap();
+    assert_eq!(world.made("abcdm"), "am");
+}
+
+#[test]
+fn a_file_that_was_moved_in_from_home_goes_back_there() {
+    let world = World::new(json!({}));
+    world.home.write("../Downloads/report.md", "only copy").unwrap();
+    world.attempt(&mut world.start(), "mv ~/Downloads/report.md docs/");
+    assert_contains(&world.interlock(&["undo", "--yes"]), &["docs/report.md back to ~/Downloads/report.md"]);
+    assert_eq!((world.read("../Downloads/report.md"), world.home.has("docs/report.md")), ("only copy".into(), false));
 }
 
 #[test]

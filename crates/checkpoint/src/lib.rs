@@ -4,11 +4,13 @@
 
 mod history;
 mod record;
+mod room;
 mod store;
 mod undo;
 mod watch;
 
-pub use history::{Batch, Change, History, Id, Kind, Subject};
+pub use history::{Batch, Change, Ending, History, Id, Kind, Latest, Opening, Subject};
+pub use record::spelling::as_on_disk;
 pub use record::{Extent, LeftOut, Record, Why};
 pub use store::Store;
 pub use undo::{Plan, Selection};

@@ -6,9 +6,12 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use interlock_files::entries;
+use interlock_files::owner_only::create_folder;
+
 use crate::record::names::{bytes_of, path_of};
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const LOCK_WAIT: Duration = Duration::from_secs(10);
 /// How the names of unfinished files start.
 pub(crate) const TEMPORARY: &str = ".tmp";
@@ -29,7 +32,7 @@ impl Store {
 
     /// The bytes that the store holds, without the files that it still shares with a repository.
     pub fn size(&self) -> u64 {
-        size_of(&self.folder)
+        entries(&self.folder).map(|place| size_of(&place.path())).sum()
     }
 
     pub(crate) fn place_of(&self, root: &Path) -> PathBuf {
@@ -43,7 +46,7 @@ impl Store {
         let prepare = || {
             self.check_version()?;
             if !place.join("root").exists() {
-                make_folder(&place)?;
+                create_folder(&place)?;
                 replace(&place.join("root"), &bytes_of(root))?;
             }
             Ok(())
@@ -53,32 +56,19 @@ impl Store {
         Ok(place)
     }
 
-    /// The disk's last bytes are left to the audit log and the person's own files.
-    pub(crate) fn check_room(&self) -> io::Result<()> {
-        #[cfg(unix)]
-        if let Some(disk) = self.folder.ancestors().find_map(|folder| rustix::fs::statvfs(folder).ok())
-            && disk.f_blocks > 0
-            && disk.f_bavail.saturating_mul(disk.f_frsize) < 128 << 10
-        {
-            return Err(io::Error::new(
-                io::ErrorKind::StorageFull,
-                format!("no space is left for {}", self.folder.display()),
-            ));
-        }
-        Ok(())
-    }
-
     fn check_version(&self) -> io::Result<()> {
         let file = self.folder.join("version");
         match fs::read_to_string(&file) {
             Ok(text) if text.trim().parse() == Ok(VERSION) => Ok(()),
+            // Format 2 reads all that format 1 wrote. The number keeps an older Interlock from collecting what it can't read.
+            Ok(text) if text.trim() == "1" => replace(&file, format!("{VERSION}\n").as_bytes()),
             Ok(text) if !text.is_empty() => Err(io::Error::other(format!(
                 "they have format {:?}, and this Interlock reads format {VERSION}: upgrade it, or remove that folder",
                 text.trim()
             ))),
             Err(error) if error.kind() != io::ErrorKind::NotFound => Err(error),
             _ => {
-                make_folder(&self.folder)?;
+                create_folder(&self.folder)?;
                 #[cfg(unix)]
                 fs::set_permissions(&self.folder, std::os::unix::fs::PermissionsExt::from_mode(0o700))?;
                 replace(&file, format!("{VERSION}\n").as_bytes())
@@ -110,25 +100,12 @@ pub(crate) fn lock(place: &Path, attempt: fn(&File) -> Result<(), TryLockError>)
     }
 }
 
-/// Makes a folder and its parents, for the owner alone.
-pub(crate) fn make_folder(path: &Path) -> io::Result<()> {
-    let mut builder = fs::DirBuilder::new();
-    #[cfg(unix)]
-    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path)
-}
-
 /// Writes a file whole or not at all.
 pub(crate) fn replace(path: &Path, bytes: &[u8]) -> io::Result<()> {
     let mut file = tempfile::NamedTempFile::with_prefix_in(TEMPORARY, path.parent().unwrap_or(path))?;
     file.write_all(bytes)?;
     file.persist(path)?;
     Ok(())
-}
-
-/// What can be listed of a folder.
-pub(crate) fn entries(folder: &Path) -> impl Iterator<Item = fs::DirEntry> + use<> {
-    fs::read_dir(folder).into_iter().flatten().flatten()
 }
 
 pub(crate) fn is_younger(path: &Path, age: Duration) -> bool {
@@ -147,7 +124,7 @@ pub(crate) fn explain(what: String, error: io::Error) -> io::Error {
     io::Error::new(error.kind(), format!("{what}: {error}"))
 }
 
-fn size_of(folder: &Path) -> u64 {
+pub(crate) fn size_of(folder: &Path) -> u64 {
     let size = |entry: fs::DirEntry| match entry.metadata() {
         // It has no bound, so counting it would let one command push out every batch.
         Ok(_) if entry.file_name() == crate::undo::aside::FOLDER => 0,

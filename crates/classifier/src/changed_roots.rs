@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::place::Place;
 use crate::roots::is_narrow;
 use crate::search::Budget;
-use crate::{Classifier, shell};
+use crate::{Classifier, Course, shell};
 
 /// A call with more words than this is taken to name every root.
 const MAX_WORDS: usize = 2_000;
@@ -36,6 +36,11 @@ impl Classifier {
         reach.sort();
         reach.dedup();
         reach
+    }
+
+    /// What a call moves, and whether it leaves something running.
+    pub fn course(&self, call: &ToolCall) -> Course {
+        call.shell_command().map(|command| shell::course::of(&self.place, command)).unwrap_or_default()
     }
 
     pub(crate) fn written_file(&self, effect: &Effect) -> Option<PathBuf> {

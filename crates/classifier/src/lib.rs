@@ -45,6 +45,7 @@ pub fn main_work_tree(root: &Path) -> Option<std::path::PathBuf> {
 }
 use crate::scope::Scopes;
 use crate::shell::ShellRules;
+pub use crate::shell::course::Course;
 pub use crate::shell::trust_overreach;
 
 /// Classifies the calls of one workspace under one set of settings.

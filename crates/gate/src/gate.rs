@@ -59,7 +59,7 @@ impl Gate {
             requests: Requests::new(actors.clone(), notify.clone()),
             prompts: Prompts::default(),
             passes: Passes::default(),
-            recorder: Recorder::new(checkpoints, notify.clone()),
+            recorder: Recorder::new(checkpoints, session.clone(), notify.clone()),
             confiner: Confiner::new(
                 sandbox_program.filter(|_| checkpoints),
                 session.as_deref(),

@@ -169,7 +169,7 @@ async fn siblings_that_share_an_id_are_both_recorded_until_both_have_finished() 
     }
     let batches = interlock_gate::undo::history(&gate.config(&Situation::default())).unwrap().batches(9).unwrap();
     assert_eq!(
-        batches.iter().map(|batch| (batch.changes.len(), batch.end_is_assumed)).collect::<Vec<_>>(),
+        batches.iter().map(|batch| (batch.changes.len(), batch.unattributed > 0)).collect::<Vec<_>>(),
         [(2, false)]
     );
 }

@@ -20,7 +20,8 @@ impl Harness {
         let work = move || {
             let payload = Payload::read_after(self, io::stdin().lock())?;
             let config = ConfigFiles::new(workspace(self, &payload)?).load(false);
-            let lines = interlock_gate::finish_batch(&config, &payload.call_key(self));
+            let ran_for = payload.duration_ms.and_then(|time| Duration::try_from_secs_f64(time / 1_000.0).ok());
+            let lines = interlock_gate::finish_batch(&config, &payload.call_key(self), ran_for);
             Ok(Reply::telling(&lines).into_text())
         };
         let reply = guarded(deadline, work).unwrap_or_else(|error| {

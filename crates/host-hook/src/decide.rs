@@ -135,6 +135,13 @@ fn describe(harness: Harness, payload: &Payload, workspace: &Workspace) -> io::R
     if let Some(input) = input.as_object_mut().filter(|input| site.has_moved() && input.contains_key("command")) {
         input.insert("runs_in".to_owned(), site.folder.as_str().into());
     }
+    // Claude Code's name for it, and Gemini CLI's.
+    let in_background = ["run_in_background", "is_background"].iter().any(|key| input.get(key) == Some(&true.into()));
+    for effect in &mut effects {
+        if let Effect::Run(command) = effect {
+            command.in_background = in_background;
+        }
+    }
     let mut call = ToolCall::new(payload.tool_use_id.as_deref().unwrap_or("1"), tool, input, effects);
     call.changes_nothing = payload.mcp_context.is_none() && tools::changes_nothing(harness, tool);
     Ok(call)

@@ -37,6 +37,8 @@ pub(crate) struct Payload {
     pub(crate) tool_target_is_remote: Option<bool>,
     /// Gemini CLI sets it for an MCP tool.
     pub(crate) mcp_context: Option<Value>,
+    /// After a call, Claude Code says how long it ran, without the time at a prompt.
+    pub(crate) duration_ms: Option<f64>,
 }
 
 impl Payload {

@@ -193,7 +193,7 @@ export class Session {
     this.waitForIdle = () => ctx.waitForIdle();
     try {
       const state = facts.state(this.pi, ctx, this.pi.getAllTools());
-      await this.connect(ctx).request((id) => ({ type: "command", id, text, state }));
+      await this.connectWithEvidence(ctx).request((id) => ({ type: "command", id, text, state }));
     } catch (error) {
       this.ctx?.ui.notify(`Interlock is not running, so it blocks every tool call: ${describe(error)}`, "error");
     }

@@ -104,6 +104,8 @@ pub struct ShellCommand {
     pub runs_in_cwd: bool,
     /// Whether `grep` may be ugrep, which searches a folder without `-r` and reads some flags differently.
     pub grep_may_be_ugrep: bool,
+    /// Whether the host lets the call return while the command goes on.
+    pub in_background: bool,
 }
 
 impl ShellCommand {
@@ -117,6 +119,7 @@ impl ShellCommand {
             may_not_be_bash: false,
             runs_in_cwd: true,
             grep_may_be_ugrep: false,
+            in_background: false,
         }
     }
 }

@@ -3,6 +3,7 @@
 mod effects;
 mod life;
 mod promises;
+mod runs;
 
 use std::process::Command;
 

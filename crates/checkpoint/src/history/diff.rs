@@ -10,8 +10,8 @@ use interlock_types::text::{shorten, visible};
 
 use super::edits::{Edit, Place};
 use super::{Batch, History};
-use crate::record::Node;
-use crate::{Extent, Record};
+use crate::record::{LARGE_BYTES, Node};
+use crate::{Extent, Kind, Record};
 
 const MAX_LINES: usize = 2000;
 const MAX_LINE_CHARS: usize = 400;
@@ -56,13 +56,18 @@ impl History {
             }
             lines.extend(self.diff_path(batch, place, edit, is_private(&place.absolute()), &secrets)?);
         }
-        for name in batch.edits.unsaved.keys().map(|place| self.name_of(&place.absolute())) {
-            lines.push(format!("{name}: gone, and in no checkpoint"));
+        for [from, to] in batch.edits.moves.values().filter_map(|it| Some([it.before.as_ref()?, it.after.as_ref()?])) {
+            lines.push(format!("{}: moved to {}", self.name_of(from), self.name_of(to)));
         }
-        for (name, edit) in batch.edits.refs.iter().filter(|(_, edit)| edit.kind().is_some()) {
+        for (place, unsaved) in &batch.edits.unsaved {
+            let fate = if unsaved.kind == Kind::Removed { "gone" } else { "changed" };
+            lines.push(format!("{}: {fate}, and in no checkpoint", self.name_of(&place.absolute())));
+        }
+        let git = batch.edits.git.iter().filter(|((_, part), edit)| !part.is_incidental() && edit.kind().is_some());
+        for ((folder, part), edit) in git {
             let [before, after] =
                 [&edit.before, &edit.after].map(|value| value.as_ref().map_or("none".into(), ToString::to_string));
-            lines.push(format!("{}: {before} -> {after}", name.1.label(edit)));
+            lines.push(format!("{}: {before} -> {after}", batch.edits.label(folder, part, edit)));
         }
         if lines.len() > MAX_LINES {
             lines.truncate(MAX_LINES);
@@ -86,16 +91,18 @@ impl History {
             }
         }
         for (place, edit) in &batch.edits.paths {
-            let blobs = [&edit.before, &edit.after].into_iter().filter_map(|node| file_blob(node.as_ref()));
+            let blobs = [&edit.before, &edit.after].into_iter().filter_map(|node| node.and_then(Node::blob));
             files.extend(blobs.map(|blob| (place.root.as_path(), place.path.clone(), blob)));
         }
         let mut secrets = Secrets::default();
         for (root, path, blob) in files {
             if !secrets.blobs.contains(&blob) && is_private(&root.join(path)) {
-                let content = self.content(batch, root, blob)?;
-                if !content.is_empty() {
+                let length = self.length(batch, root, blob);
+                if length > 0 {
                     secrets.blobs.insert(blob);
-                    secrets.learn(&content);
+                }
+                if length <= LARGE_BYTES {
+                    secrets.learn(&self.content(batch, root, blob)?);
                 }
             }
         }
@@ -120,7 +127,7 @@ impl History {
         if was != is {
             lines.push(format!("{name}: {was} -> {is}"));
         }
-        let blobs = [&edit.before, &edit.after].map(|node| file_blob(node.as_ref()));
+        let blobs = [&edit.before, &edit.after].map(|node| node.and_then(Node::blob));
         let [before, after] = blobs;
         if before == after {
             return Ok(lines);
@@ -129,10 +136,14 @@ impl History {
             lines.push(format!("{name}: private content, not shown"));
             return Ok(lines);
         }
-        let [old, new] = blobs.map(|blob| blob.map_or(Ok(Vec::new()), |blob| self.content(batch, &place.root, blob)));
+        let [old_length, new_length] = blobs.map(|blob| blob.map_or(0, |blob| self.length(batch, &place.root, blob)));
+        let is_large = old_length.max(new_length) > MAX_FILE_BYTES as u64;
+        let read =
+            |blob: Option<ObjectId>| blob.filter(|_| !is_large).map(|blob| self.content(batch, &place.root, blob));
+        let [old, new] = blobs.map(|blob| read(blob).unwrap_or(Ok(Vec::new())));
         let (old, new) = (old?, new?);
-        if [&old, &new].iter().any(|bytes| bytes.len() > MAX_FILE_BYTES || bytes.contains(&0)) {
-            lines.push(format!("{name}: binary or large, {} -> {} bytes", old.len(), new.len()));
+        if is_large || old.contains(&0) || new.contains(&0) {
+            lines.push(format!("{name}: binary or large, {old_length} -> {new_length} bytes"));
             return Ok(lines);
         }
         lines.push(before.map_or("--- /dev/null".into(), |_| format!("--- a/{name}")));
@@ -158,12 +169,5 @@ impl History {
                 format!("link to {}", String::from_utf8_lossy(&self.content(batch, root, *blob)?))
             }
         })
-    }
-}
-
-pub(super) fn file_blob(node: Option<&Node>) -> Option<ObjectId> {
-    match node {
-        Some(Node::File { blob, .. }) => Some(*blob),
-        _ => None,
     }
 }

@@ -13,6 +13,8 @@ const NO_PROGRAMS: [&str; 6] =
 #[derive(Clone)]
 pub(crate) struct Git<'a> {
     folder: &'a Path,
+    /// Whether `folder` is a git folder, whose work tree may not be there.
+    is_git_folder: bool,
     borrowed: Option<PathBuf>,
     /// Config keys that are set to nothing.
     blanked: Vec<OsString>,
@@ -20,7 +22,11 @@ pub(crate) struct Git<'a> {
 
 impl<'a> Git<'a> {
     pub(crate) fn at(folder: &'a Path) -> Self {
-        Self { folder, borrowed: None, blanked: Vec::new() }
+        Self { folder, is_git_folder: false, borrowed: None, blanked: Vec::new() }
+    }
+
+    pub(crate) fn in_git_folder(folder: &'a Path) -> Self {
+        Self { is_git_folder: true, ..Self::at(folder) }
     }
 
     /// The same repository, which also sees the objects in this folder.
@@ -51,6 +57,9 @@ impl<'a> Git<'a> {
         }
         command.env("GIT_CONFIG_COUNT", self.blanked.len().to_string());
         command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_NO_REPLACE_OBJECTS", "1");
+        if self.is_git_folder {
+            command.env("GIT_DIR", self.folder).env("GIT_WORK_TREE", self.folder);
+        }
         command.arg("-C").arg(self.folder).args(NO_PROGRAMS).args(arguments);
         let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
         let mut child = child.map_err(|error| io::Error::new(error.kind(), format!("git can't be run: {error}")))?;

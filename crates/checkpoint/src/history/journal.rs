@@ -1,133 +1,21 @@
 //! A project's batches on disk, one JSON file each. A file appears whole or not at all, so nothing is locked.
 
-use std::collections::BTreeSet;
-use std::ffi::OsString;
 use std::fs;
 use std::hash::Hasher;
 use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
-use serde::{Deserialize, Serialize};
+use interlock_files::owner_only::create_folder;
+use serde::Serialize;
 use tempfile::NamedTempFile;
 
 use super::Id;
-use crate::store::make_folder;
-use crate::{Extent, Record, Store};
 
-/// The version is in the folder's name, so that another format never reads or tidies this one's entries.
+use super::entry::Entry;
+
 pub(super) const FOLDER: &str = "journal-1";
 const LAST_ID: &str = "last";
 const UNDO_LOCK: &str = "undo.lock";
-
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Entry {
-    pub(crate) time: SystemTime,
-    pub(crate) commands: Vec<String>,
-    pub(crate) key: Option<String>,
-    /// What the audit log calls this batch.
-    pub(crate) mark: Option<String>,
-    pub(crate) spans: Vec<Span>,
-    /// Whether a finished span changed something.
-    pub(crate) has_changes: bool,
-    pub(crate) undo: Option<Intent>,
-    /// Keys that this version does not know, kept when the entry is rewritten.
-    #[serde(flatten)]
-    pub(crate) flags: serde_json::Map<String, serde_json::Value>,
-}
-
-/// A stretch of time in which calls ran.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Span {
-    pub(crate) start: SystemTime,
-    pub(crate) before: Vec<Record>,
-    /// Where each root really was, with links resolved.
-    pub(crate) real_roots: Vec<RealPath>,
-    pub(crate) end: Option<End>,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct End {
-    pub(crate) time: SystemTime,
-    /// In the order of [`Span::before`].
-    pub(crate) after: Vec<Record>,
-}
-
-/// What an undo set out to do, so that another process can finish it.
-#[derive(Clone, Serialize, Deserialize)]
-pub(crate) struct Intent {
-    /// Newest first.
-    pub(crate) batches: Vec<Id>,
-    pub(crate) only: Option<Vec<OsString>>,
-    pub(crate) roots: BTreeSet<OsString>,
-    /// Every path that it may touch, absolute.
-    pub(crate) paths: Vec<OsString>,
-    /// Folders that it makes writable for a while: root, relative path, and the mode that they had.
-    pub(crate) read_only: Vec<(OsString, OsString, u32)>,
-}
-
-impl Span {
-    pub(crate) fn open(before: Vec<Record>) -> Self {
-        let real_roots = before.iter().map(|record| RealPath::of(record.root())).collect();
-        Self { start: SystemTime::now(), before, real_roots, end: None }
-    }
-
-    /// Records the same roots and extents again. A change in a folder that is now left out gets a pair of its own.
-    pub(crate) fn close(&mut self, store: &Store) -> io::Result<()> {
-        let after = self.before.iter().map(|record| store.record(record.root(), record.extent()));
-        let mut after = after.collect::<io::Result<Vec<_>>>()?;
-        let whole = self.before.iter().zip(&after).filter(|(before, _)| *before.extent() == Extent::Whole);
-        let unseen = whole.map(|(before, after)| store.record_unseen(before, Some(after)));
-        for [was, is] in unseen.collect::<io::Result<Vec<_>>>()?.into_iter().flatten() {
-            self.before.push(was);
-            after.push(is);
-        }
-        self.end = Some(End { after, time: SystemTime::now() });
-        Ok(())
-    }
-
-    /// A root that has become a link to somewhere else, or lies under one.
-    pub(crate) fn diverted_root(&self) -> Option<&Path> {
-        let mut roots = self.before.iter().map(Record::root).zip(&self.real_roots);
-        roots.find(|(root, real)| RealPath::of(root) != **real).map(|(root, _)| root)
-    }
-}
-
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct RealPath(#[serde(with = "crate::record::names::path")] PathBuf);
-
-impl RealPath {
-    /// Resolves as much of the path as exists.
-    fn of(path: &Path) -> Self {
-        let resolve = |start: &Path| Some(start.canonicalize().ok()?.join(path.strip_prefix(start).ok()?));
-        Self(path.ancestors().find_map(resolve).unwrap_or_else(|| path.to_owned()))
-    }
-}
-
-impl Entry {
-    pub(crate) fn new(commands: Vec<String>, before: Vec<Record>) -> Self {
-        let span = Span::open(before);
-        let flags = serde_json::Map::new();
-        Self {
-            time: span.start,
-            commands,
-            key: None,
-            mark: None,
-            spans: vec![span],
-            has_changes: false,
-            undo: None,
-            flags,
-        }
-    }
-
-    pub(crate) fn is_open(&self) -> bool {
-        self.spans.last().is_some_and(|span| span.end.is_none())
-    }
-
-    pub(crate) fn records(&self) -> impl Iterator<Item = &Record> {
-        self.spans.iter().flat_map(|span| span.before.iter().chain(span.end.iter().flat_map(|end| &end.after)))
-    }
-}
 
 pub(crate) struct Journal {
     pub(crate) folder: PathBuf,
@@ -136,7 +24,7 @@ pub(crate) struct Journal {
 impl Journal {
     pub(super) fn create(project_folder: &Path) -> io::Result<Self> {
         let folder = project_folder.join(FOLDER);
-        make_folder(&folder)?;
+        create_folder(&folder)?;
         Ok(Self { folder })
     }
 
@@ -190,7 +78,7 @@ impl Journal {
 
     pub(crate) fn read(&self, id: Id) -> io::Result<Entry> {
         let bytes = fs::read(self.path(id)).map_err(|error| match error.kind() {
-            ErrorKind::NotFound => io::Error::new(ErrorKind::NotFound, format!("this project has no batch {id}")),
+            ErrorKind::NotFound => io::Error::new(ErrorKind::NotFound, format!("there is no batch {id}")),
             _ => error,
         })?;
         serde_json::from_slice(&bytes)
@@ -198,7 +86,7 @@ impl Journal {
     }
 
     /// The latest batch that was begun with this key, if it is still open.
-    pub(super) fn find_open(&self, key: &str) -> Option<Id> {
+    pub(crate) fn find_open(&self, key: &str) -> Option<Id> {
         let id = read_id(&self.key_path(key))?;
         self.read(id).is_ok_and(|entry| entry.is_open() && entry.key.as_deref() == Some(key)).then_some(id)
     }
@@ -209,6 +97,12 @@ impl Journal {
         let mut ids: Vec<Id> = names.filter_map(|name| name.to_str()?.strip_suffix(".json")?.parse().ok()).collect();
         ids.sort_unstable_by(|a, b| b.cmp(a));
         Ok(ids)
+    }
+
+    /// The numbers that later batches may have, oldest first. The folder is not listed.
+    pub(crate) fn ids_after(&self, id: Id) -> impl Iterator<Item = Id> {
+        let last = read_id(&self.folder.join(LAST_ID)).or_else(|| self.ids().ok()?.first().copied());
+        (id.0.saturating_add(1)..).map(Id).take_while(move |id| Some(*id) <= last || self.path(*id).exists())
     }
 
     /// Newest first, without the damaged ones.
@@ -242,8 +136,5 @@ fn read_id(path: &Path) -> Option<Id> {
 
 /// Opens for writing, without emptying it.
 pub(super) fn private_file(path: &Path) -> io::Result<fs::File> {
-    let mut options = fs::OpenOptions::new();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.write(true).create(true).truncate(false).open(path)
+    interlock_files::owner_only::file().write(true).create(true).truncate(false).open(path)
 }

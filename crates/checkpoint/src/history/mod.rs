@@ -2,25 +2,31 @@
 
 mod diff;
 pub(crate) mod edits;
+pub(crate) mod entry;
 pub(crate) mod git;
 pub(crate) mod journal;
+mod listing;
 mod losses;
-pub(crate) mod refs;
+pub(crate) mod observed;
+mod parallel;
+mod renamed;
+mod repositories;
 mod tidy;
 pub(crate) mod timeline;
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use interlock_types::text::shorten;
 use serde::{Deserialize, Serialize};
 
 use self::edits::Edits;
-use self::journal::{Entry, Journal, Span};
+use self::entry::{Entry, Span};
+use self::journal::Journal;
+pub use self::listing::Latest;
 use self::timeline::Timeline;
 use crate::record::ObjectId;
 use crate::{Record, Store};
@@ -66,8 +72,8 @@ pub struct Batch {
     pub changes: Vec<Change>,
     /// Whether it is itself an undo.
     pub is_undo: bool,
-    /// It was never finished, so `changes` may hold the person's own.
-    pub end_is_assumed: bool,
+    /// How many of the changes were made when none of its calls was known to be running, and may be the person's own.
+    pub unattributed: usize,
     pub(crate) edits: Edits,
     records: Vec<Record>,
 }
@@ -97,8 +103,41 @@ pub enum Kind {
 pub enum Subject {
     /// A file, link or folder, by its absolute path.
     Path(PathBuf),
+    /// Something that no record holds, and that was moved.
+    Move {
+        /// Where it was.
+        from: PathBuf,
+        /// Where the batch put it.
+        to: PathBuf,
+    },
     /// `branch main`, `tag v1`, `stash: MESSAGE`, `HEAD`, `staged changes` or `git repository`.
     Ref(String),
+}
+
+/// What is known of a batch's calls before they run.
+#[derive(Clone, Debug, Default)]
+pub struct Opening {
+    /// Lets another process find the batch.
+    pub key: Option<String>,
+    /// What the batch was called before it had a number.
+    pub mark: Option<String>,
+    /// The agent's session.
+    pub session: Option<String>,
+    /// Each call, as the history is to list it.
+    pub commands: Vec<String>,
+    /// What they say that they move, and where to. Paths are absolute.
+    pub moves: Vec<(PathBuf, PathBuf)>,
+    /// One of them goes on after it has returned.
+    pub has_background: bool,
+}
+
+/// What is known of a batch's calls after they ran. It tells their changes from the person's.
+#[derive(Clone, Debug, Default)]
+pub struct Ending {
+    /// How long they ran, if they may have waited long before that.
+    pub ran_for: Option<Duration>,
+    /// Absolute paths that changed meanwhile, and that the calls did not touch.
+    pub foreign: Vec<PathBuf>,
 }
 
 impl Store {
@@ -123,45 +162,38 @@ impl History {
         self.store.blob(root, blob).or_else(|error| elsewhere().ok_or(error))
     }
 
-    /// Stores an open batch. `key` lets another process find it. `before` has one record for each root.
-    pub fn begin(&self, key: Option<&str>, commands: Vec<String>, before: Vec<Record>) -> io::Result<Id> {
-        self.begin_marked(key, None, commands, before)
+    fn length(&self, batch: &Batch, root: &Path, blob: ObjectId) -> u64 {
+        let mut roots = [root].into_iter().chain(batch.records.iter().map(Record::root));
+        roots.find_map(|root| self.store.blob_length(root, blob)).unwrap_or_default()
     }
 
-    /// The same, for a batch that was spoken of by `mark` before it had a number.
-    pub fn begin_marked(
-        &self,
-        key: Option<&str>,
-        mark: Option<&str>,
-        commands: Vec<String>,
-        before: Vec<Record>,
-    ) -> io::Result<Id> {
-        let (key, mark) = (key.map(str::to_owned), mark.map(str::to_owned));
-        self.journal()?.add(&Entry { key, mark, ..Entry::new(shortened(commands), before) })
+    /// Stores an open batch. `before` has one record for each root.
+    pub fn begin(&self, opening: &Opening, before: Vec<Record>) -> io::Result<Id> {
+        let Opening { key, mark, session, .. } = opening.clone();
+        let mut entry = Entry { key, mark, session, ..Entry::new(Vec::new(), Span::open(before)) };
+        describe(&mut entry, opening);
+        let id = self.journal()?.add(&entry)?;
+        self.store.keep_reserve();
+        Ok(id)
     }
 
-    /// The numbers of the marked batches that changed something or are still open. This creates nothing.
-    pub fn marks(&self) -> BTreeMap<String, u64> {
-        let journal = Journal { folder: self.store.place_of(&self.project).join(journal::FOLDER) };
-        let entries = journal.entries().into_iter().flatten().filter(|(_, entry)| entry.has_changes || entry.is_open());
-        entries.filter_map(|(id, entry)| Some((entry.mark?, id.0))).collect()
-    }
-
-    /// More calls of the same batch start, and `commands` replaces the list. If the batch is open, `before` replaces
+    /// More calls of the same batch start, and `opening` describes them all. If the batch is open, `before` replaces
     /// its open records. If it was finished, it is opened again. Either way it is undone as a whole.
-    pub fn resume(&self, id: Id, commands: Vec<String>, before: Vec<Record>) -> io::Result<()> {
+    pub fn resume(&self, id: Id, opening: &Opening, before: Vec<Record>) -> io::Result<()> {
         let journal = self.journal()?;
         let mut entry = journal.read(id)?;
-        entry.commands = shortened(commands);
         entry.spans.pop_if(|span| span.end.is_none());
         entry.spans.push(Span::open(before));
+        describe(&mut entry, opening);
         journal.write(id, &entry)
     }
 
     /// More calls of an open batch start, and its records already hold what they can change.
-    pub fn rename(&self, id: Id, commands: Vec<String>) -> io::Result<()> {
+    pub fn extend(&self, id: Id, opening: &Opening) -> io::Result<()> {
         let journal = self.journal()?;
-        journal.write(id, &Entry { commands: shortened(commands), ..journal.read(id)? })
+        let mut entry = journal.read(id)?;
+        describe(&mut entry, opening);
+        journal.write(id, &entry)
     }
 
     /// The latest batch that was begun with this key, unless it is finished.
@@ -170,42 +202,30 @@ impl History {
     }
 
     /// Records the same roots and extents again, and closes the batch.
-    pub fn finish(&self, id: Id) -> io::Result<Batch> {
+    pub fn finish(&self, id: Id, ending: &Ending) -> io::Result<Batch> {
+        self.store.release_reserve_if_full();
         let journal = self.journal()?;
         let mut entry = journal.read(id)?;
         let was_open = entry.is_open();
         if let Some(span) = entry.spans.last_mut().filter(|_| was_open) {
-            span.close(&self.store)?;
+            span.close(&self.store, ending)?;
         }
-        let edits = Timeline::new(&self.store).edits_of(&entry)?;
+        let (timeline, mut pieces) = (Timeline::new(&self.store, &journal), Vec::new());
+        for span in &entry.spans {
+            pieces.extend(timeline.finished_pieces(&entry, span)?);
+        }
+        let batch = Batch::new(id, &entry, Edits::compose(pieces));
         if was_open {
-            entry.has_changes = !edits.changes().is_empty();
+            entry.has_changes = !batch.changes.is_empty();
             journal.write(id, &entry)?;
-            self.store.note_growth(id, &edits);
+            self.store.note_growth(id, &batch.edits);
         }
-        Ok(Batch::new(id, &entry, edits))
+        Ok(batch)
     }
 
-    /// The batches that changed something, newest first. For one that was never finished, the next record or the
-    /// present state stands for its end.
-    pub fn batches(&self, limit: usize) -> io::Result<Vec<Batch>> {
-        let journal = self.journal()?;
-        let mut timeline = Timeline::new(&self.store);
-        let (mut batches, mut failure) = (Vec::new(), None);
-        for (id, entry) in journal.entries()? {
-            if batches.len() >= limit {
-                break;
-            }
-            if entry.has_changes || entry.is_open() {
-                match timeline.edits_of(&entry) {
-                    Ok(edits) => batches.extend(Some(Batch::new(id, &entry, edits)).filter(|b| !b.changes.is_empty())),
-                    Err(error) => failure = failure.or(Some(error)),
-                }
-            }
-            timeline.step_back(entry);
-        }
-        // A batch whose records are damaged costs only itself, but must not pass for an empty history.
-        failure.filter(|_| batches.is_empty()).map_or(Ok(batches), Err)
+    /// Waits until the batches so far would survive a power cut.
+    pub fn flush(&self) -> io::Result<()> {
+        self.store.flush()
     }
 }
 
@@ -217,15 +237,19 @@ impl Batch {
             commands: entry.commands.clone(),
             changes: edits.changes(),
             is_undo: entry.undo.is_some(),
-            end_is_assumed: entry.is_open(),
+            unattributed: edits.count_unattributed(),
             edits,
             records: entry.records().cloned().collect(),
         }
     }
 }
 
-fn shortened(commands: Vec<String>) -> Vec<String> {
-    let more = commands.len().saturating_sub(MAX_COMMANDS);
-    let kept = commands.iter().take(MAX_COMMANDS).map(|command| shorten(command, MAX_COMMAND_CHARS).into_owned());
-    kept.chain((more > 0).then(|| format!("and {more} more"))).collect()
+fn describe(entry: &mut Entry, opening: &Opening) {
+    let more = opening.commands.len().saturating_sub(MAX_COMMANDS);
+    let kept = opening.commands.iter().take(MAX_COMMANDS).map(|it| shorten(it, MAX_COMMAND_CHARS).into_owned());
+    entry.commands = kept.chain((more > 0).then(|| format!("and {more} more"))).collect();
+    entry.has_background = opening.has_background;
+    if let Some(span) = entry.spans.last_mut() {
+        span.expect(&opening.moves);
+    }
 }

@@ -6,13 +6,15 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use super::Id;
 use super::edits::Edits;
-use super::journal::{Entry, Journal, private_file};
-use crate::record::GRACE;
+use super::entry::Entry;
+use super::journal::{Journal, private_file};
+use super::{History, Id};
+use crate::record::{GRACE, LARGE_BYTES};
+use crate::store::{lock, size_of};
 use crate::undo::aside;
 use crate::watch::stored;
-use crate::{Record, Store};
+use crate::{Extent, Record, Store};
 
 const HOUR: Duration = Duration::from_secs(60 * 60);
 const DAY: Duration = Duration::from_secs(24 * 60 * 60);
@@ -21,10 +23,11 @@ const STAMP: &str = "tidied";
 /// A batch that writes this much has the store tidied before the hour is over.
 const MUCH_BYTES: u64 = 64 << 20;
 
+/// For each project, so that none costs another its history.
 struct Bounds {
     age: Duration,
-    /// For each project.
     batches: usize,
+    /// Beyond one copy of its large files.
     bytes: u64,
 }
 
@@ -37,10 +40,34 @@ struct Project {
     entries: Vec<(Id, Entry)>,
 }
 
+impl History {
+    /// Deletes this project's batches and records, and what undo set aside for it.
+    pub fn purge(&self) -> io::Result<()> {
+        let (journal, place) = (self.journal()?, self.store.place_of(&self.project));
+        let _only_undo = journal.lock_for_undo()?;
+        if stored::records(&place).next().is_some() {
+            return Err(io::Error::other(
+                "a confined command's changes are still to be judged: try again when it has ended",
+            ));
+        }
+        let mut roots = BTreeSet::from([self.project.clone()]);
+        for (_, entry) in journal.entries()? {
+            roots.extend(entry.records().map(|record| record.root().to_owned()));
+        }
+        for place in roots.iter().map(|root| self.store.place_of(root)).filter(|it| it.exists()) {
+            // Another work tree may be a project with batches of its own.
+            if place == self.store.place_of(&self.project) || Journal::create(&place)?.ids()?.is_empty() {
+                let _alone = lock(&place, fs::File::try_lock)?;
+                aside::remove_tree(&place)?;
+            }
+        }
+        Ok(())
+    }
+}
+
 impl Store {
-    /// Drops batches past 14 days, past 1,000 in a project, and the oldest while the store is over 2 GiB. A project's
-    /// newest batch is kept, until it is 14 days old and the project is gone. This works at most hourly, or when much
-    /// was added, and otherwise costs one stat.
+    /// Drops a project's batches past 14 days, past 1,000, and its oldest while it has over 2 GiB. This works at most
+    /// hourly, or when much was added, and otherwise costs one stat.
     pub fn tidy(&self) -> io::Result<()> {
         let stamp = self.folder.join(STAMP);
         if fs::metadata(&stamp)
@@ -71,38 +98,58 @@ impl Store {
     }
 
     fn keep_within(&self, bounds: &Bounds, now: SystemTime) -> io::Result<()> {
-        let mut projects = Vec::new();
+        let (mut projects, mut touched) = (Vec::new(), BTreeSet::new());
         for root in self.roots() {
             let journal = Journal::create(&self.folder_of(&root)?)?;
             let entries = journal.entries()?.collect();
-            projects.push(Project { root, journal, entries });
-        }
-        let mut touched = BTreeSet::new();
-        for project in &mut projects {
+            let mut project = Project { root, journal, entries };
             touched.extend(project.drop_expired(bounds, now)?);
-        }
-        if self.size() > bounds.bytes {
-            touched.extend(self.roots());
+            // What was recorded for a batch that never began, or has expired within the grace, must go too.
+            if project.entries.is_empty() || size_of(&self.place_of(&project.root)) > bounds.bytes {
+                touched.insert(project.root.clone());
+            }
+            projects.push(project);
         }
         let mut outcome = self.collect(&projects, &touched, bounds, now);
-        let mut size = self.size();
-        while size > bounds.bytes {
-            let mut times: Vec<_> = projects.iter().flat_map(|p| p.droppable().map(|(_, entry)| entry.time)).collect();
-            // The records of a younger batch are spared in any case, so dropping it would free nothing.
-            times.retain(|time| *time + GRACE < now);
-            times.sort_unstable();
-            let Some(&until) = times.get(times.len() / 4) else { break };
-            for project in &mut projects {
-                let old = project.droppable().filter(|(_, entry)| entry.time <= until).map(|(id, _)| *id).collect();
-                project.remove(&old)?;
-            }
-            outcome = outcome.and(self.collect(&projects, &self.roots().into_iter().collect(), bounds, now));
-            // Objects that were written just now are spared, so dropping more would not help yet.
-            if std::mem::replace(&mut size, self.size()) <= size {
-                break;
+        for index in 0..projects.len() {
+            while let Some(project) = projects.get_mut(index)
+                && self.is_over(project, bounds)
+            {
+                // The records of a younger batch are spared in any case, so dropping it would free nothing.
+                let old: Vec<_> =
+                    project.droppable().filter(|(_, it)| it.time + GRACE < now).map(|(id, _)| *id).collect();
+                if old.is_empty() {
+                    break;
+                }
+                let roots = project.remove(&old.iter().rev().take(old.len().div_ceil(4)).copied().collect())?;
+                outcome = outcome.and(self.collect(&projects, &roots, bounds, now));
             }
         }
         outcome
+    }
+
+    fn is_over(&self, project: &Project, bounds: &Bounds) -> bool {
+        let size = size_of(&self.place_of(&project.root));
+        let large_files = || {
+            let is_whole = |record: &&Record| record.root() == project.root && *record.extent() == Extent::Whole;
+            let newest = project.entries.iter().find_map(|(_, entry)| entry.records().find(is_whole));
+            let files = newest.and_then(|record| self.files(record).ok()).unwrap_or_default();
+            let lengths = files.into_iter().filter_map(|(_, blob)| self.blob_length(&project.root, blob));
+            lengths.filter(|length| *length > LARGE_BYTES).sum::<u64>()
+        };
+        size > bounds.bytes && size > bounds.bytes + large_files()
+    }
+
+    /// Frees what was stored for one root and that nothing needs.
+    pub(crate) fn collect_garbage_of(&self, root: &Path) -> io::Result<()> {
+        let mut keep = Vec::new();
+        for place in self.roots().iter().map(|project| self.place_of(project)) {
+            for (_, entry) in Journal::create(&place)?.entries()? {
+                keep.extend(entry.records().filter(|record| record.root() == root).cloned());
+            }
+            keep.extend(stored::records(&place));
+        }
+        self.collect_garbage(root, &keep)
     }
 
     /// Frees what no batch of any project needs. One root's fault does not stop the others.
@@ -129,11 +176,17 @@ impl Store {
         for project in projects {
             let keep = keep.remove(&project.root).unwrap_or_default();
             let folder = self.folder_of(&project.root)?;
-            outcome = outcome.and(aside::drop_older(&folder, DAY));
+            outcome = outcome.and(aside::drop_older(&folder, bounds.age));
             let is_unused = keep.is_empty() && project.entries.is_empty() && !watching.contains(&project.root);
             // A record may have been made just now, for a batch that is about to begin.
-            if is_unused && is_idle(&folder, if project.root.exists() { bounds.age } else { HOUR }, now) {
-                outcome = outcome.and(fs::remove_dir_all(folder));
+            if is_unused
+                && is_idle(
+                    &folder,
+                    if project.root.exists() || folder.join(aside::FOLDER).exists() { bounds.age } else { HOUR },
+                    now,
+                )
+            {
+                outcome = outcome.and(aside::remove_tree(&folder));
             } else if roots.contains(&project.root) {
                 outcome = outcome.and(self.collect_garbage(&project.root, &keep));
             }
@@ -143,7 +196,7 @@ impl Store {
 }
 
 impl Project {
-    /// All but the newest batch that changed something, and those that may be running.
+    /// For size: all but the newest batch that changed something, and those that may be running.
     fn droppable(&self) -> impl Iterator<Item = &(Id, Entry)> {
         let newest =
             self.entries.iter().find(|(_, entry)| entry.has_changes).or(self.entries.first()).map(|(id, _)| *id);
@@ -151,24 +204,19 @@ impl Project {
         self.entries.iter().filter(move |(id, entry)| Some(*id) != newest && !is_running(entry))
     }
 
-    /// Returns the roots whose records were dropped.
     fn drop_expired(&mut self, bounds: &Bounds, now: SystemTime) -> io::Result<BTreeSet<PathBuf>> {
         let age = |entry: &Entry| now.duration_since(entry.time).unwrap_or_default();
-        let counted = self.entries.iter().filter(|(_, entry)| entry.has_changes || entry.is_open());
+        let counted = self.entries.iter().filter(|(_, entry)| entry.may_have_changes());
         let first_over = counted.map(|(id, _)| *id).nth(bounds.batches);
         // The batch after an unfinished one stands for its end, even if it changed nothing itself.
         let pairs = self.entries.iter().zip(self.entries.iter().skip(1));
         let ends: BTreeSet<Id> = pairs.filter(|(_, (_, earlier))| earlier.is_open()).map(|((id, _), _)| *id).collect();
         let is_expired = |(id, entry): &&(Id, Entry)| {
-            let is_empty = !entry.has_changes && !entry.is_open() && !ends.contains(id);
+            // An undo that put nothing back still tells that its batch was tried.
+            let is_empty = !entry.may_have_changes() && entry.undo.is_none() && !ends.contains(id);
             age(entry) > bounds.age || Some(*id) <= first_over || (is_empty && age(entry) > DAY)
         };
-        let expired = match self.root.exists() {
-            false if self.entries.iter().all(|(_, entry)| age(entry) > bounds.age) => self.entries.iter().collect(),
-            _ => self.droppable().filter(is_expired).collect::<Vec<_>>(),
-        };
-        let roots = expired.iter().flat_map(|(_, entry)| entry.records()).map(|r| r.root().to_owned()).collect();
-        self.remove(&expired.iter().map(|(id, _)| *id).collect())?;
+        let roots = self.remove(&self.entries.iter().filter(is_expired).map(|(id, _)| *id).collect())?;
 
         let entries: BTreeSet<PathBuf> = self.entries.iter().map(|(id, _)| self.journal.path(*id)).collect();
         let leftovers = self.journal.disposable_files()?.filter(|file| !entries.contains(file));
@@ -176,9 +224,14 @@ impl Project {
         Ok(roots)
     }
 
-    fn remove(&mut self, ids: &BTreeSet<Id>) -> io::Result<()> {
-        self.entries.retain(|(id, _)| !ids.contains(id));
-        ids.iter().try_for_each(|id| fs::remove_file(self.journal.path(*id)))
+    /// Returns the roots whose records were dropped.
+    fn remove(&mut self, ids: &BTreeSet<Id>) -> io::Result<BTreeSet<PathBuf>> {
+        let mut roots = BTreeSet::new();
+        for (id, entry) in self.entries.extract_if(.., |(id, _)| ids.contains(id)) {
+            roots.extend(entry.records().map(|record| record.root().to_owned()));
+            fs::remove_file(self.journal.path(id))?;
+        }
+        Ok(roots)
     }
 }
 
@@ -193,7 +246,7 @@ fn is_idle(folder: &Path, age: Duration, now: SystemTime) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::{Extent, Selection};
+    use crate::{Ending, Opening, Selection};
 
     /// A project with five batches, each of which rewrote one file.
     fn five_batches(folder: &Path) -> (Store, PathBuf) {
@@ -202,9 +255,9 @@ mod tests {
         let store = Store::new(folder.join("store"), folder.join("home"), BTreeMap::new());
         let history = store.history(&root);
         for round in 0..5 {
-            let id = history.begin(None, vec![], vec![store.record(&root, &Extent::Whole).unwrap()]).unwrap();
+            let id = history.begin(&Opening::default(), vec![store.record(&root, &Extent::Whole).unwrap()]).unwrap();
             fs::write(root.join("file"), round.to_string()).unwrap();
-            history.finish(id).unwrap();
+            history.finish(id, &Ending::default()).unwrap();
         }
         (store, root)
     }
@@ -214,7 +267,6 @@ mod tests {
         let now = SystemTime::now();
         for (bounds, now, most, least) in [
             (BOUNDS, now + DAY * 13, 5, 5),
-            (BOUNDS, now + DAY * 15, 1, 1),
             (Bounds { batches: 3, ..BOUNDS }, now, 3, 3),
             (Bounds { bytes: 1, ..BOUNDS }, now, 5, 5),
             (Bounds { bytes: 1, ..BOUNDS }, now + HOUR, 3, 1),
@@ -227,6 +279,38 @@ mod tests {
             store.history(&root).undo(Selection::One(left[0].id), false).unwrap();
             assert_eq!(fs::read_to_string(root.join("file")).unwrap(), "3");
         }
+    }
+
+    #[test]
+    fn even_the_newest_batch_expires_and_takes_its_content_along() {
+        let folder = tempfile::tempdir().unwrap();
+        let (store, root) = five_batches(folder.path());
+        fs::remove_dir_all(store.place_of(&root).join("recent")).unwrap();
+        fs::write(store.place_of(&root).join("in-use"), "").unwrap();
+        fs::File::open(store.place_of(&root).join("in-use"))
+            .unwrap()
+            .set_modified(SystemTime::now() + DAY * 15)
+            .unwrap();
+        store.keep_within(&BOUNDS, SystemTime::now() + DAY * 15).unwrap();
+        assert!(store.history(&root).batches(10).unwrap().is_empty());
+        assert_eq!(size_of(&store.place_of(&root).join("objects")), 0);
+    }
+
+    #[test]
+    fn a_project_over_its_bound_costs_another_nothing() {
+        let folder = tempfile::tempdir().unwrap();
+        let (store, small) = five_batches(folder.path());
+        let large = folder.path().join("large");
+        fs::create_dir(&large).unwrap();
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..3 {
+            let id =
+                store.history(&large).begin(&Opening::default(), vec![store.record(&large, &Extent::Whole).unwrap()]);
+            fs::write(large.join("file"), (0..100_000).map(|_| random.u8(..)).collect::<Vec<_>>()).unwrap();
+            store.history(&large).finish(id.unwrap(), &Ending::default()).unwrap();
+        }
+        store.keep_within(&Bounds { bytes: 50_000, ..BOUNDS }, SystemTime::now() + HOUR).unwrap();
+        assert_eq!([small, large].map(|root| store.history(&root).batches(10).unwrap().len()), [5, 1]);
     }
 
     #[test]

@@ -40,24 +40,36 @@ impl Store {
     pub(crate) fn compare(&self, before: &Record, after: &Record) -> io::Result<Vec<Difference>> {
         let objects = Objects::at(&self.place_of(&before.root));
         let covers = |path: &Path| before.covers(path) && after.covers(path);
-        let mut found = Vec::new();
-        descend(&objects, &covers, Path::new(""), [Some(before.tree.0), Some(after.tree.0)], &mut found)?;
-        Ok(found)
+        differences([&objects; 2], &covers, [Some(before.tree.0), Some(after.tree.0)])
     }
 
     pub(crate) fn node(&self, record: &Record, path: &Path) -> io::Result<Option<Node>> {
-        let objects = Objects::at(&self.place_of(&record.root));
-        let (mut tree, mut entry) = (Some(record.tree.0), None);
-        for name in path {
-            entry = tree::get(&objects, tree)?.remove(&*bytes_of(Path::new(name)));
-            tree = entry.and_then(Entry::tree);
-        }
-        Ok(entry.map(Entry::node))
+        Ok(entry_at(&Objects::at(&self.place_of(&record.root)), record.tree.0, path)?.map(Entry::node))
     }
 }
 
+pub(super) fn entry_at(objects: &Objects, tree: ObjectId, path: &Path) -> io::Result<Option<Entry>> {
+    let (mut tree, mut entry) = (Some(tree), None);
+    for name in path {
+        entry = tree::get(objects, tree)?.remove(&*bytes_of(Path::new(name)));
+        tree = entry.and_then(Entry::tree);
+    }
+    Ok(entry)
+}
+
+/// Each tree is read from its own objects.
+pub(super) fn differences(
+    objects: [&Objects; 2],
+    covers: &dyn Fn(&Path) -> bool,
+    trees: [Option<ObjectId>; 2],
+) -> io::Result<Vec<Difference>> {
+    let mut found = Vec::new();
+    descend(objects, covers, Path::new(""), trees, &mut found)?;
+    Ok(found)
+}
+
 fn descend(
-    objects: &Objects,
+    objects: [&Objects; 2],
     covers: &dyn Fn(&Path) -> bool,
     folder: &Path,
     [before, after]: [Option<ObjectId>; 2],
@@ -66,7 +78,8 @@ fn descend(
     if before == after {
         return Ok(());
     }
-    let sides = [tree::get(objects, before)?, tree::get(objects, after)?];
+    let [earlier, later] = objects;
+    let sides = [tree::get(earlier, before)?, tree::get(later, after)?];
     for name in sides.iter().flat_map(|side| side.keys()).collect::<BTreeSet<_>>() {
         let [old, new] = sides.each_ref().map(|side| side.get(name).copied());
         let path = folder.join(path_of(name));

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use super::compare::entry_at;
 use super::names::{bytes_of, path_of};
 use super::objects::Objects;
 use super::objects::tree::{self, Entry, Node};
@@ -19,6 +20,14 @@ impl Store {
             entries = tree::get(&objects, entries.remove(&*bytes_of(Path::new(name))).and_then(Entry::tree))?;
         }
         Ok(entries.into_iter().map(|(name, entry)| (folder.join(path_of(&name)), entry.node())).collect())
+    }
+
+    /// What is at a path, and all under it.
+    pub(crate) fn subtree(&self, record: &Record, path: &Path) -> io::Result<Vec<(PathBuf, Node)>> {
+        let entry = entry_at(&Objects::at(&self.place_of(&record.root)), record.tree.0, path)?;
+        let inner = entry.and_then(Entry::tree).map(|tree| self.all_under(&record.root, tree)).transpose()?;
+        let inner = inner.into_iter().flatten().map(|(inner, node)| (path.join(inner), node));
+        Ok(entry.map(|entry| (path.to_owned(), entry.node())).into_iter().chain(inner).collect())
     }
 
     /// Every ordinary file, with its blob.

@@ -11,13 +11,14 @@ impl Extent {
     pub(crate) fn of(paths: impl IntoIterator<Item = PathBuf>) -> Self {
         let mut paths: Vec<_> = paths.into_iter().filter(|path| path.iter().count() <= DEPTH).collect();
         paths.sort();
+        paths.dedup();
         Self::Paths(paths)
     }
 }
 
 impl Record {
     fn narrowed(&self, extent: Extent) -> Self {
-        Self { extent, refs: None, root: self.root.clone(), tree: self.tree, left_out: self.left_out.clone() }
+        Self { left_out: self.left_out.clone(), ..Self::empty(&self.root, extent, self.tree.0) }
     }
 }
 
@@ -27,7 +28,7 @@ impl Store {
     pub(crate) fn record_unseen(&self, before: &Record, after: Option<&Record>) -> io::Result<Option<[Record; 2]>> {
         let mut folders = Vec::from_iter(after.is_none().then(PathBuf::new));
         let left_out = after.into_iter().flat_map(Record::left_out);
-        let unseen = left_out.filter(|it| matches!(it.why, Why::Regenerable | Why::TooLarge));
+        let unseen = left_out.filter(|it| matches!(it.why, Why::Regenerable | Why::TooLarge | Why::BuildOutput));
         folders.extend(unseen.map(|it| &*it.path).filter(|path| before.covers(path)).map(Path::to_owned));
         let mut held = Vec::new();
         while let Some(folder) = folders.pop() {
@@ -39,7 +40,7 @@ impl Store {
         if held.is_empty() {
             return Ok(None);
         }
-        let now = self.record(&before.root, &Extent::of(held))?;
+        let now = self.record_in_any_room(&before.root, &Extent::of(held))?;
         let differences = self.compare(before, &now)?.into_iter().map(|it| it.path);
         let changed: Vec<_> = differences.chain(now.left_out.iter().map(|it| it.path.clone())).collect();
         let extent = (!changed.is_empty()).then(|| Extent::of(changed));

@@ -1,23 +1,31 @@
 //! Puts back what batches changed.
 
 pub(crate) mod aside;
+pub(crate) mod databases;
+mod git;
+mod open_files;
 mod paths;
-mod refs;
 mod refused;
+mod survey;
+mod times;
 mod tree;
+mod unrecorded;
+mod work;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use self::paths::PathWork;
-use self::refs::RefWork;
+use self::survey::Survey;
 use self::tree::{OWNER_ALL, Tree};
-use crate::history::edits::{Edits, Place, Unsaved};
-use crate::history::journal::{Entry, Intent, Journal, Span};
-use crate::history::timeline::Timeline;
+use self::work::Work;
+use crate::history::entry::{Entry, Intent, Span};
+use crate::history::journal::Journal;
 use crate::record::Node;
-use crate::{Change, Extent, History, Id, Record, Store, Subject};
+use crate::{Change, Ending, History, Id, Record, Store, Subject};
+
+/// The key of each undo's batch, by which the next finds one that was interrupted.
+const KEY: &str = "undo";
 
 /// How much to undo.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -26,21 +34,37 @@ pub enum Selection {
     One(Id),
     /// This batch and all later ones.
     BackTo(Id),
-    /// Only what a batch did at or under these absolute paths.
-    Paths(Id, Vec<PathBuf>),
+    /// These batches.
+    Many(Vec<Id>),
+    /// Only what the selected batches did at or under these absolute paths.
+    Paths(Box<Selection>, Vec<PathBuf>),
 }
 
-/// What an undo would do, or did.
+/// What an undo would do, or did. Paths are absolute.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Plan {
     /// Each with what the batch did to it.
     pub put_back: Vec<Change>,
-    /// Each with the reason.
+    /// What no record can hold and must go, with where it is kept.
+    pub set_aside: Vec<(PathBuf, PathBuf)>,
+    /// What is not as it was recorded, each with the reason.
     pub skipped: Vec<(Subject, String)>,
-    /// A batch was never finished, so the changes may hold the person's own.
-    pub end_is_assumed: bool,
+    /// What the batch did that undo never covers, each with what to do about it.
+    pub not_covered: Vec<(Subject, String)>,
     /// The batch that the undo was stored as, if it ran and had something to do.
     pub undo_id: Option<Id>,
+}
+
+impl Plan {
+    /// Whether it changes anything.
+    pub fn has_steps(&self) -> bool {
+        !self.put_back.is_empty() || !self.set_aside.is_empty()
+    }
+
+    /// Whether all was as it had been already.
+    pub fn is_empty(&self) -> bool {
+        !self.has_steps() && self.skipped.is_empty() && self.not_covered.is_empty()
+    }
 }
 
 /// An undo as asked for.
@@ -60,10 +84,6 @@ struct Consent<'a> {
 }
 
 impl Consent<'_> {
-    fn is_resumed(&self) -> bool {
-        !self.began_with.is_empty()
-    }
-
     fn allows(
         &self,
         store: &Store,
@@ -83,49 +103,62 @@ impl Consent<'_> {
 impl History {
     /// What [`History::undo`] would do now. This writes nothing to the project.
     pub fn plan(&self, what: Selection, force: bool) -> io::Result<Plan> {
+        self.store.release_reserve_if_full();
         let journal = self.journal()?;
         let job = Job::new(&journal, what, force)?;
-        let survey = Survey::new(&self.store, &journal, &job)?;
-        Ok(survey.work(&self.store, &job)?.report())
+        let survey = Survey::new(&self.store, &journal, &job.intent)?;
+        Ok(Work::plan(self, &survey, &job.consent())?.report())
     }
 
-    /// Plans afresh and puts things back. It is stored as a batch before it touches anything, so it can be undone, and
-    /// can be run again if it is interrupted. `force` also overwrites what has changed again since.
+    /// Plans afresh, puts things back, and checks the result. It is stored as a batch before it touches anything, so
+    /// it can be undone, and can be run again if it is interrupted. `force` also takes back what has changed again
+    /// since, or is not known to be a call's.
     pub fn undo(&self, what: Selection, force: bool) -> io::Result<Plan> {
+        self.store.release_reserve_if_full();
         let journal = self.journal()?;
         let _only_undo = journal.lock_for_undo()?;
         let mut job = Job::new(&journal, what, force)?;
-        let interrupted: Vec<_> = journal.entries()?.filter(|(_, e)| e.is_open() && e.undo.is_some()).collect();
-        for intent in interrupted.iter().filter_map(|(_, entry)| entry.undo.as_ref()) {
-            self.clear_up_after(intent);
+        let interrupted = job.resumed.as_ref().map(|(id, _)| *id).or_else(|| journal.find_open(KEY));
+        if let Some(intent) = interrupted.and_then(|id| journal.read(id).ok()?.undo) {
+            self.clear_up_after(&intent);
         }
-        let survey = Survey::new(&self.store, &journal, &job)?;
-        let mut work = survey.work(&self.store, &job)?;
+        let survey = Survey::new(&self.store, &journal, &job.intent)?;
+        let mut work = Work::plan(self, &survey, &job.consent())?;
         let planned = work.report();
         // Force may overwrite edits made since the interruption. Only a batch of its own can give those back.
         let resumed = job.resumed.take().filter(|_| !force);
-        let resumed_id = resumed.as_ref().map(|(id, _)| *id);
-        for (id, _) in interrupted.iter().filter(|(id, _)| Some(*id) != resumed_id) {
-            self.finish(*id)?;
+        if let Some(id) = interrupted.filter(|_| resumed.is_none() || !planned.has_steps()) {
+            self.finish(id, &Ending::default())?;
         }
-        if planned.put_back.is_empty() {
-            resumed_id.map(|id| self.finish(id)).transpose()?;
-            return Ok(Plan { undo_id: resumed_id, ..planned });
+        if !planned.has_steps() {
+            let is_hopeless = || {
+                Ok::<_, io::Error>(
+                    force
+                        || !Work::plan(self, &survey, &Consent { force: true, ..job.consent() })?.report().has_steps(),
+                )
+            };
+            // So that the next undo with no number steps further back.
+            if resumed.is_none() && !planned.is_empty() && work.is_final() && is_hopeless()? {
+                let id = self.store_undo(&journal, job.intent, None, Span::open(Vec::new()))?;
+                self.finish(id, &Ending::default())?;
+            }
+            return Ok(Plan { undo_id: resumed.map(|(id, _)| id), ..planned });
         }
 
-        let mut intent = job.intent;
-        intent.paths.extend(planned.put_back.iter().filter_map(|change| match &change.subject {
-            Subject::Path(path) => Some(path.into()),
-            Subject::Ref(_) => None,
-        }));
-        let read_only = work.paths.iter().flat_map(|work| work.read_only.iter().map(|folder| (work.root(), folder)));
-        intent.read_only = read_only.map(|(root, (folder, mode))| (root.into(), folder.into(), *mode)).collect();
-        let id = self.store_undo(&journal, intent, resumed, survey.present.clone())?;
-
-        work.paths.iter_mut().try_for_each(PathWork::apply)?;
-        work.refs.iter_mut().for_each(RefWork::apply);
-        self.finish(id)?;
-        Ok(Plan { undo_id: Some(id), ..work.report() })
+        let (mut intent, mut span) = (job.intent, Span::open(survey.present.clone()));
+        work.announce(&mut intent, &mut span);
+        let id = self.store_undo(&journal, intent, resumed, span)?;
+        self.flush()?;
+        work.apply()?;
+        let after =
+            self.finish(id, &Ending::default()).and_then(|_| journal.read(id)).map(|mut entry| entry.spans.pop()?.end);
+        let checked = after.and_then(|end| work.verify(&end.map(|end| end.after).unwrap_or_default()));
+        let mut done = Plan { undo_id: Some(id), ..work.report() };
+        if let Err(error) = checked {
+            done.skipped
+                .push((Subject::Path(self.project.clone()), format!("the result could not be checked: {error}")));
+        }
+        Ok(done)
     }
 
     fn store_undo(
@@ -133,26 +166,30 @@ impl History {
         journal: &Journal,
         intent: Intent,
         resumed: Option<(Id, Entry)>,
-        present: Vec<Record>,
+        span: Span,
     ) -> io::Result<Id> {
         let Some((id, mut entry)) = resumed else {
             let command = match intent.batches.as_slice() {
                 [_, .., oldest] => format!("undo back to {oldest}"),
                 batches => batches.iter().map(|id| format!("undo {id}")).collect(),
             };
-            return journal.add(&Entry { undo: Some(intent), ..Entry::new(vec![command], present) });
+            return journal.add(&Entry {
+                undo: Some(intent),
+                key: Some(KEY.into()),
+                ..Entry::new(vec![command], span)
+            });
         };
         // One write, so that the entry is never seen as finished.
         if let Some(span) = entry.spans.last_mut() {
-            span.close(&self.store)?;
+            span.close(&self.store, &Ending::default())?;
         }
         // The two runs overlap, so that a half-done path is not taken for someone else's change between them.
-        entry.spans.push(Span { start: entry.time, ..Span::open(present) });
+        entry.spans.push(Span { start: entry.time, ..span });
         entry.undo = Some(intent);
         journal.write(id, &entry).map(|()| id)
     }
 
-    /// Removes the draft that a killed undo may have left, and makes read-only folders so again.
+    /// Removes the drafts that a killed undo may have left, and makes read-only folders so again.
     fn clear_up_after(&self, intent: &Intent) {
         // Most of these find nothing to do. What does stay in the way is reported by the step that meets it.
         let folders: BTreeSet<&Path> = intent.paths.iter().filter_map(|path| Path::new(path).parent()).collect();
@@ -161,6 +198,7 @@ impl History {
             for folder in folders.iter().filter_map(|folder| folder.strip_prefix(root).ok()) {
                 let _ = tree.remove_draft(folder);
             }
+            work::clear_stopover(root);
             for (_, folder, mode) in intent.read_only.iter().filter(|(of, ..)| root == of) {
                 if tree.folder_mode(folder.as_ref()) == Some(mode | OWNER_ALL) {
                     let _ = tree.set_folder_mode(folder.as_ref(), *mode);
@@ -170,136 +208,53 @@ impl History {
     }
 }
 
+impl Selection {
+    /// Newest first.
+    fn batches(&self, journal: &Journal) -> io::Result<Vec<Id>> {
+        let mut ids = match self {
+            Self::Paths(inner, _) => return inner.batches(journal),
+            Self::Many(ids) => ids.clone(),
+            Self::One(id) => vec![*id],
+            Self::BackTo(id) => {
+                // Undoing one of those would bring back what was refused.
+                let later = journal.ids_after(*id).filter(|id| journal.read(*id).is_ok_and(|it| !it.is_put_back()));
+                later.chain([*id]).collect()
+            }
+        };
+        ids.sort_unstable_by(|a, b| b.cmp(a));
+        Ok(ids)
+    }
+}
+
 impl Job {
     fn new(journal: &Journal, what: Selection, force: bool) -> io::Result<Self> {
-        let (Selection::One(id) | Selection::BackTo(id) | Selection::Paths(id, _)) = what;
-        journal.read(id)?;
+        let batches = what.batches(journal)?;
+        let mut roots = BTreeSet::new();
+        for id in &batches {
+            roots.extend(journal.read(*id)?.records().map(|record| record.root().into()));
+        }
         let only = match &what {
             Selection::Paths(_, paths) => Some(paths.iter().map(Into::into).collect()),
             _ => None,
         };
-        let mut batches = vec![id];
-        if let Selection::BackTo(_) = what {
-            batches = journal.ids()?.into_iter().filter(|later| *later >= id).collect();
-        }
-        let resumed = journal.entries()?.take_while(|(later, _)| *later >= id).find(|(own_id, entry)| {
-            entry.undo.as_ref().filter(|_| entry.is_open()).is_some_and(|intent| {
-                let is_repeated =
-                    intent.only == only && intent.batches.iter().eq(batches.iter().filter(|b| *b != own_id));
-                is_repeated || what == Selection::One(*own_id)
-            })
+        let named = if let Selection::One(id) = what { Some(id) } else { None };
+        let resumed = named.into_iter().chain(journal.find_open(KEY)).find_map(|id| {
+            let entry = journal.read(id).ok().filter(Entry::is_open)?;
+            let intent = entry.undo.as_ref()?;
+            let is_repeated = intent.only == only && intent.batches.iter().eq(batches.iter().filter(|it| **it != id));
+            (is_repeated || named == Some(id)).then_some((id, entry))
         });
-        let intent = match resumed.as_ref().and_then(|(_, entry)| entry.undo.clone()) {
-            Some(intent) => intent,
-            None => {
-                let entries = batches.iter().filter_map(|id| journal.read(*id).ok());
-                let roots = entries.flat_map(|e| e.records().map(|r| r.root().into()).collect::<Vec<_>>()).collect();
-                Intent { batches, only, roots, paths: Vec::new(), read_only: Vec::new() }
-            }
-        };
+        let intent = resumed.as_ref().and_then(|(_, entry)| entry.undo.clone());
+        let intent = intent.unwrap_or(Intent { batches, only, roots, paths: Vec::new(), read_only: Vec::new() });
         Ok(Self { intent, resumed, force })
     }
-}
 
-/// What the batches changed, and how things stand now.
-struct Survey {
-    edits: Edits,
-    present: Vec<Record>,
-    end_is_assumed: bool,
-}
-
-struct Work<'a> {
-    paths: Vec<PathWork<'a>>,
-    refs: Vec<RefWork<'a>>,
-    survey: &'a Survey,
-}
-
-impl Survey {
-    fn new(store: &Store, journal: &Journal, job: &Job) -> io::Result<Self> {
-        let Intent { batches, only, .. } = &job.intent;
-        let mut timeline = Timeline::new(store);
-        let (mut pieces, mut end_is_assumed) = (Vec::new(), false);
-        // A whole record leaves out regenerable folders, so a file that a call named there needs its own.
-        let mut whole = BTreeSet::new();
-        let mut named: BTreeMap<PathBuf, BTreeSet<PathBuf>> = BTreeMap::new();
-        for (id, entry) in journal.entries()?.take_while(|(id, _)| Some(id) >= batches.last()) {
-            if batches.contains(&id) && (entry.has_changes || entry.is_open()) {
-                if let Some(root) = entry.spans.iter().find_map(Span::diverted_root) {
-                    let root = root.display();
-                    return Err(io::Error::other(format!("{root} now leads somewhere else: remove that link first")));
-                }
-                pieces.extend(timeline.pieces_of(&entry)?.into_iter().rev());
-                end_is_assumed |= entry.is_open() && entry.undo.is_none();
-                for record in entry.records() {
-                    match record.extent() {
-                        Extent::Whole => drop(whole.insert(record.root().to_owned())),
-                        Extent::Paths(paths) => named.entry(record.root().into()).or_default().extend(paths.clone()),
-                    }
-                }
-            }
-            timeline.step_back(entry);
-        }
-        pieces.reverse();
-        let mut edits = Edits::compose(pieces);
-        if let Some(only) = only {
-            edits.refs.clear();
-            edits.unsaved.retain(|place, _| only.iter().any(|path| place.absolute().starts_with(path)));
-            edits.paths.retain(|place, _| only.iter().any(|path| place.absolute().starts_with(path)));
-        }
-        let mut present = Vec::new();
-        for root in whole {
-            present.extend(timeline.present_whole(&root)?);
-        }
-        // A folder may have come to be left out since, or the whole root may have grown past the limit.
-        for Place { root, path } in edits.paths.keys() {
-            if !present.iter().any(|record| record.root() == root && record.covers(path)) {
-                named.entry(root.clone()).or_default().insert(path.clone());
-            }
-        }
-        for (root, paths) in named {
-            present.push(timeline.present(&root, &Extent::of(paths))?);
-        }
-        Ok(Self { edits, present, end_is_assumed })
-    }
-
-    fn whole(&self, root: &Path) -> Option<&Record> {
-        self.present.iter().find(|record| record.root() == root && *record.extent() == Extent::Whole)
-    }
-
-    fn work<'a>(&'a self, store: &'a Store, job: &Job) -> io::Result<Work<'a>> {
-        let first_run = job.resumed.as_ref().and_then(|(_, entry)| entry.spans.first());
-        let consent = Consent {
-            force: job.force,
-            started: job.intent.paths.iter().map(Path::new).collect(),
+    fn consent(&self) -> Consent<'_> {
+        let first_run = self.resumed.as_ref().and_then(|(_, entry)| entry.spans.first());
+        Consent {
+            force: self.force,
+            started: self.intent.paths.iter().map(Path::new).collect(),
             began_with: first_run.map_or(&[], |span| &span.before),
-        };
-        let mut work = Work { paths: Vec::new(), refs: Vec::new(), survey: self };
-        for root in self.present.iter().map(Record::root).collect::<BTreeSet<_>>() {
-            let present: Vec<&Record> = self.present.iter().filter(|record| record.root() == root).collect();
-            let edits = self.edits.paths.iter().filter(|(place, _)| place.root == root);
-            work.paths.push(PathWork::plan(store, root, edits.map(|(p, edit)| (&*p.path, edit)), &present, &consent)?);
-            if let Some(record) = self.whole(root) {
-                work.refs.push(RefWork::plan(store, record, &self.edits, &consent)?);
-            }
         }
-        Ok(work)
-    }
-}
-
-impl Work<'_> {
-    fn report(&self) -> Plan {
-        let mut plan = Plan { end_is_assumed: self.survey.end_is_assumed, ..Plan::default() };
-        self.paths.iter().for_each(|work| work.report(&mut plan));
-        self.refs.iter().for_each(|work| work.report(&mut plan));
-        for ((root, name), edit) in &self.survey.edits.refs {
-            if edit.kind().is_some() && self.survey.whole(root).is_none() {
-                plan.skipped
-                    .push((Subject::Ref(name.label(edit)), "the project is too large to be saved first".into()));
-            }
-        }
-        for (place, Unsaved { why, .. }) in &self.survey.edits.unsaved {
-            plan.skipped.push((Subject::Path(place.absolute()), format!("it was in no checkpoint ({why})")));
-        }
-        plan
     }
 }

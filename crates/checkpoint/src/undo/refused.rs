@@ -4,10 +4,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::aside::{open_up, remove_all, set_aside};
+use super::aside::{self, open_up, remove_all};
 use super::tree::{DRAFT, Tree};
+use crate::history::entry::PUT_BACK;
 use crate::record::{Altered, DEPTH, Node, Now};
-use crate::{Extent, History, PutBack, Record, Store};
+use crate::{Ending, Extent, History, Opening, PutBack, Record, Store};
 
 /// With more paths to remove than this, each refused folder is set aside whole.
 const MOST_RECORDED: usize = 5_000;
@@ -51,7 +52,8 @@ impl History {
         work.retain(|it| !it.steps.is_empty());
         work.iter_mut().for_each(Reversal::open_folders);
         let mut done = PutBack { paths, ..PutBack::default() };
-        let label = || commands.iter().map(|command| format!("put back after: {command}")).collect();
+        let commands = commands.iter().map(|command| format!("{PUT_BACK}{command}")).collect();
+        let (opening, ending) = (Opening { commands, ..Opening::default() }, Ending::default());
 
         // Two spans, since no one record holds both a link and the files of the folder that it replaced.
         let saved = work
@@ -60,19 +62,19 @@ impl History {
                 it.record(|step| goes(step) && !(step.hides && matches!(step.now, Now::Unrecorded(_))), MOST_RECORDED)
             })
             .collect::<io::Result<Vec<_>>>();
-        let saved = saved.and_then(|saved| Ok((self.begin(None, label(), saved.clone())?, saved))).ok();
+        let saved = saved.and_then(|saved| Ok((self.begin(&opening, saved.clone())?, saved))).ok();
         for (index, reversal) in work.iter().enumerate() {
             reversal.clear(saved.as_ref().and_then(|(_, records)| records.get(index)), &mut done);
         }
         let is_in_force = !done.failed.is_empty();
         let id = saved.map(|(id, _)| id);
         let resumed = id.map(|id| {
-            self.finish(id)?;
+            self.finish(id, &ending)?;
             let records = work.iter().map(|it| it.record(|step| step.before.is_some(), usize::MAX));
-            self.resume(id, label(), records.collect::<io::Result<_>>()?)
+            self.resume(id, &opening, records.collect::<io::Result<_>>()?)
         });
         work.iter().for_each(|it| it.restore(&mut done));
-        let batch = id.filter(|_| resumed.is_some_and(|it| it.is_ok())).and_then(|id| self.finish(id).ok());
+        let batch = id.filter(|_| resumed.is_some_and(|it| it.is_ok())).and_then(|id| self.finish(id, &ending).ok());
         done.batch = id.filter(|_| batch.is_none_or(|batch| batch.edits.paths.values().any(|it| it.kind().is_some())));
         for Reversal { tree, opened, root, .. } in &work {
             for (folder, mode) in opened.iter().rev() {
@@ -121,7 +123,7 @@ impl<'a> Reversal<'a> {
         if paths.len() > most {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
-        self.store.record(self.root, &Extent::Paths(paths))
+        self.store.record_in_any_room(self.root, &Extent::Paths(paths))
     }
 
     /// Takes away what is there now. What `saved` does not hold is set aside.
@@ -153,11 +155,14 @@ impl<'a> Reversal<'a> {
     }
 
     fn set_aside(&self, path: &Path, done: &mut PutBack) {
-        let place = self.store.place_of(self.root);
         let absolute = self.root.join(path);
-        match self.tree.parent(path).and_then(|(dir, name)| set_aside(&place, &dir, name)) {
-            Ok(Some(moved)) => done.set_aside.push((absolute, format!("it was moved to {}", moved.display()))),
-            Ok(None) => done.set_aside.push((absolute, "it was removed for good".into())),
+        let move_into = |folder: PathBuf| {
+            let ((dir, name), target) = (self.tree.parent(path)?, aside::target_in(&folder, path));
+            aside::set_aside(&dir, name, &target).map(|()| target)
+        };
+        let in_store = move_into(self.store.place_of(self.root).join(aside::FOLDER));
+        match in_store.or_else(|_| aside::folder_in_project(self.root).and_then(move_into)) {
+            Ok(moved) => done.set_aside.push((absolute, format!("it was moved to {}", moved.display()))),
             Err(error) => done.failed.push((absolute, error.to_string())),
         }
     }

@@ -1,14 +1,15 @@
 //! Changes a project's files without following any link, each by one rename.
 
 use std::ffi::OsStr;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use cap_std::fs::{Dir, Metadata, OpenOptions};
 
-use super::aside::set_aside;
+use super::aside::remove_all;
 use crate::Store;
-use crate::record::Node;
+use crate::record::{BlobHasher, Node, ObjectId};
 
 /// One fixed name, so that the next undo finds what a killed one left. Only one undo runs at a time.
 pub(super) const DRAFT: &str = ".interlock-undo-draft";
@@ -17,13 +18,18 @@ pub(super) const OWNER_ALL: u32 = 0o700;
 /// A root, opened so that no path can lead out of it even if a link appears meanwhile.
 pub(super) struct Tree<'a> {
     store: &'a Store,
-    root: &'a Path,
+    /// The root under which the store keeps the content.
+    holder: &'a Path,
     dir: Dir,
 }
 
 impl<'a> Tree<'a> {
     pub(super) fn open(store: &'a Store, root: &'a Path) -> io::Result<Self> {
-        Ok(Self { store, root, dir: Dir::open_ambient_dir(root, cap_std::ambient_authority())? })
+        Self::open_for(store, root, root)
+    }
+
+    pub(super) fn open_for(store: &'a Store, holder: &'a Path, folder: &Path) -> io::Result<Self> {
+        Ok(Self { store, holder, dir: Dir::open_ambient_dir(folder, cap_std::ambient_authority())? })
     }
 
     fn folder(&self, path: &Path) -> io::Result<Dir> {
@@ -60,12 +66,9 @@ impl<'a> Tree<'a> {
             found => found?,
         };
         let is_same = match recorded {
-            Some(Node::File { blob, .. }) if found.is_file() => {
-                let content = self.store.blob(self.root, *blob)?;
-                found.len() == content.len() as u64 && dir.read(name)? == content
-            }
+            Some(Node::File { blob, .. }) if found.is_file() => BlobHasher::of(dir.open(name)?, found.len())? == *blob,
             Some(Node::Link { blob }) if found.is_symlink() => {
-                dir.read_link_contents(name)?.as_os_str().as_encoded_bytes() == self.store.blob(self.root, *blob)?
+                dir.read_link_contents(name)?.as_os_str().as_encoded_bytes() == self.store.blob(self.holder, *blob)?
             }
             Some(Node::Folder { .. }) => found.is_dir(),
             _ => false,
@@ -80,14 +83,31 @@ impl<'a> Tree<'a> {
         if matches!(recorded, Node::Folder { .. }) { dir.remove_dir(name) } else { dir.remove_file(name) }
     }
 
-    /// No record holds it, and it may have been edited, so it is kept for a while where that costs only a rename.
-    pub(super) fn remove_regenerable(&self, path: &Path) -> io::Result<()> {
+    /// Renames a file that is as recorded to a path in the same root.
+    pub(super) fn rename(&self, path: &Path, recorded: &Node, to: &Path) -> io::Result<()> {
+        let ((dir, name), (to_dir, to_name)) = (self.parent(path)?, self.parent(to)?);
+        self.expect(&dir, name, Some(recorded))?;
+        self.expect(&to_dir, to_name, None)?;
+        dir.rename(name, &to_dir, to_name)
+    }
+
+    /// Makes the folders above a path.
+    pub(super) fn make_parents(&self, path: &Path) -> io::Result<()> {
+        let mut missing: Vec<_> = path.ancestors().skip(1).take_while(|it| self.folder(it).is_err()).collect();
+        while let Some(folder) = missing.pop() {
+            let (dir, name) = self.parent(folder)?;
+            dir.create_dir(name)?;
+        }
+        Ok(())
+    }
+
+    pub(super) fn set_modified(&self, path: &Path, time: SystemTime) -> io::Result<()> {
         let (dir, name) = self.parent(path)?;
-        set_aside(&self.store.place_of(self.root), &dir, name).map(drop)
+        dir.open_with(name, OpenOptions::new().read(true).write(cfg!(windows)))?.into_std().set_modified(time)
     }
 
     pub(super) fn remove_draft(&self, folder: &Path) -> io::Result<()> {
-        self.folder(folder)?.remove_file(DRAFT)
+        remove_all(&self.folder(folder)?, DRAFT.as_ref())
     }
 
     /// Puts `node` in the place of `recorded`. A new folder is the owner's alone until it is given its mode.
@@ -96,8 +116,8 @@ impl<'a> Tree<'a> {
         let drafted = match node {
             Node::Folder { .. } if matches!(recorded, Some(Node::Folder { .. })) => return Ok(()),
             Node::Folder { .. } => return dir.create_dir(name).and_then(|()| self.set_folder_mode(path, OWNER_ALL)),
-            Node::File { blob, mode } => draft_file(&dir, &self.store.blob(self.root, *blob)?, *mode),
-            Node::Link { blob } => draft_link(&dir, &self.store.blob(self.root, *blob)?),
+            Node::File { blob, mode, .. } => self.draft_file(&dir, *blob, *mode),
+            Node::Link { blob } => draft_link(&dir, &self.store.blob(self.holder, *blob)?),
         };
         // A rename leaves other hard links to the old file as they are.
         let done =
@@ -108,15 +128,15 @@ impl<'a> Tree<'a> {
         }
         done
     }
-}
 
-fn draft_file(dir: &Dir, content: &[u8], mode: u32) -> io::Result<()> {
-    let mut options = OpenOptions::new();
-    #[cfg(unix)]
-    cap_std::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let mut file = dir.open_with(DRAFT, options.write(true).create_new(true))?;
-    file.write_all(content)?;
-    file.set_permissions(with_mode(&file.metadata()?, mode))
+    fn draft_file(&self, dir: &Dir, blob: ObjectId, mode: u32) -> io::Result<()> {
+        let mut options = OpenOptions::new();
+        #[cfg(unix)]
+        cap_std::fs::OpenOptionsExt::mode(&mut options, 0o600);
+        let mut file = dir.open_with(DRAFT, options.write(true).create_new(true))?;
+        self.store.copy_blob(self.holder, blob, &mut file)?;
+        file.set_permissions(with_mode(&file.metadata()?, mode))
+    }
 }
 
 #[cfg(unix)]

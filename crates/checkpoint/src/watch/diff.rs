@@ -42,7 +42,7 @@ pub(super) fn append(
         None => ("none".to_owned(), None),
         Some(Node::Folder { mode }) => (format!("folder {mode:o}"), None),
         Some(Node::Link { blob }) => link(store.blob(root, blob).map_err(unreadable)?),
-        Some(Node::File { blob, mode }) => {
+        Some(Node::File { blob, mode, .. }) => {
             (format!("file {mode:o}"), Some(store.blob(root, blob).map_err(unreadable)?))
         }
     };

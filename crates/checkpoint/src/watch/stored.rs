@@ -5,11 +5,13 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{SystemTime, UNIX_EPOCH};
 
+use interlock_files::entries;
+use interlock_files::owner_only::create_folder;
 use serde::{Deserialize, Serialize};
 
 use crate::Record;
 use crate::record::Baseline;
-use crate::store::{TEMPORARY, entries, explain, make_folder};
+use crate::store::{TEMPORARY, explain};
 
 const FOLDER: &str = "watches";
 
@@ -33,7 +35,7 @@ impl Lease {
 impl Stored {
     /// The file is whole and locked before it appears.
     pub(super) fn save(&self, place: &Path) -> io::Result<Lease> {
-        make_folder(&place.join(FOLDER))?;
+        create_folder(&place.join(FOLDER))?;
         let mut draft = tempfile::NamedTempFile::with_prefix_in(TEMPORARY, place)?;
         draft.as_file().try_lock()?;
         draft.write_all(&serde_json::to_vec(self)?)?;
@@ -68,6 +70,17 @@ pub(super) fn abandoned(place: &Path) -> io::Result<Vec<(Stored, Lease)>> {
         }
     }
     Ok(found)
+}
+
+/// For when a folder above the roots was renamed.
+pub(crate) fn relocate(place: &Path, renamed: &dyn Fn(&Path) -> PathBuf) -> io::Result<()> {
+    for (mut stored, lease) in abandoned(place)? {
+        for record in stored.baselines.iter_mut().flat_map(|it| [&mut it.whole, &mut it.watched]) {
+            record.relocate(renamed);
+        }
+        crate::store::replace(&lease.path, &serde_json::to_vec(&stored)?)?;
+    }
+    Ok(())
 }
 
 /// What a project's watches need, live or dead.

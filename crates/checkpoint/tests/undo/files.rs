@@ -29,12 +29,14 @@ fn a_new_folder_stays_while_it_holds_more_than_regenerable_content() {
 #[test]
 fn force_never_destroys_what_a_record_cannot_hold() {
     let project = Project::new("echo 1 > big; echo 1 > pipe");
-    let batch = project.batch("truncate -s 1G big; rm pipe");
+    let batch = project.batch("truncate -s 3G big; rm pipe");
     project.sh("mkfifo pipe");
-    assert_eq!(project.skipped(&project.history.undo(Selection::One(batch.id), true).unwrap()), ["big", "pipe"]);
-    project.sh("test -p pipe; test $(wc -c < big) -gt 1000; rm big");
-    project.undo(batch.id);
-    assert_eq!(project.sh("cat big"), "1\n");
+    let plan = project.force(batch.id);
+    assert_eq!(project.skipped(&plan), ["pipe"]);
+    assert_eq!(project.sh("test -p pipe; cat big"), "1\n");
+    assert_eq!(plan.set_aside[0].1.metadata().unwrap().len(), 3 << 30);
+    assert_eq!(project.undo(plan.undo_id.unwrap()).skipped, []);
+    assert_eq!(project.root.join("big").metadata().unwrap().len(), 3 << 30);
 }
 
 #[test]
@@ -61,7 +63,10 @@ fn going_back_skips_what_someone_changed_between_the_batches() {
 fn chosen_paths_alone_are_put_back_even_if_their_folder_went() {
     let project = Project::new("mkdir d; echo 1 | tee d/a d/b c");
     let batch = project.batch("rm -r d c");
-    project.history.undo(Selection::Paths(batch.id, vec![project.root.join("d/a")]), false).unwrap();
+    project
+        .history
+        .undo(Selection::Paths(Box::new(Selection::One(batch.id)), vec![project.root.join("d/a")]), false)
+        .unwrap();
     assert_eq!(project.sh("find . -type f"), "./d/a\n");
 }
 
@@ -72,7 +77,7 @@ fn a_named_file_in_a_regenerable_folder_and_a_removed_root_come_back() {
     let before = project.state();
     let id = project.begin(Extent::Paths(vec!["node_modules/x".into(), "new/deep/f".into()]));
     project.sh("echo 2 > node_modules/x; mkdir -p new/deep; touch new/deep/f");
-    project.history.finish(id).unwrap();
+    project.history.finish(id, &Ending::default()).unwrap();
     project.batch("touch other");
     assert_eq!(project.history.undo(Selection::BackTo(id), false).unwrap().skipped, []);
     assert_eq!(project.state(), before);
@@ -93,8 +98,8 @@ fn a_root_that_became_a_link_is_refused() {
 
 #[test]
 fn what_went_without_a_record_is_named() {
-    let project = Project::new("git init -q nested; echo 1 > nested/f; truncate -s 1G big kept");
+    let project = Project::new("git init -q nested; echo 1 > nested/f; truncate -s 3G big kept");
     let plan = project.undo(project.batch("rm -rf nested big").id);
-    assert_eq!(project.skipped(&plan), ["big", "nested/.git"]);
-    assert_eq!(project.sh("cat nested/f"), "1\n");
+    assert_eq!(project.skipped(&plan), ["big"]);
+    assert_eq!(project.sh("cat nested/f; test -d nested/.git"), "1\n");
 }

@@ -3,16 +3,15 @@
 use super::*;
 
 const IGNORING: &str = "git init -q; printf 'data\\nbuild\\nnode_modules\\n' > .gitignore";
-const PAST_FOLDER_LIMIT: &str = "truncate -s 30M data/1 data/2 data/3 data/4 data/5";
+const PAST_FOLDER_LIMIT: &str = "mkdir data/many; (cd data/many; touch $(seq 5001))";
 const PAST_TREE_LIMIT: &str = "mkdir huge; cd huge; truncate -s 30M $(seq 70); cd ..";
 
 #[test]
 fn a_loss_in_a_folder_that_the_same_batch_gets_left_out_is_undone() {
     for (folder, hide) in [
         ("data", PAST_FOLDER_LIMIT),
-        ("build", "touch build/CMakeCache.txt"),
-        ("notes", "echo '*' > notes/.gitignore; touch notes/pyvenv.cfg"),
-        ("dist", "touch package.json; echo dist >> .gitignore"),
+        ("build", "echo 'Signature: 8a477f597d28d172789f06886806bc55' > build/CACHEDIR.TAG"),
+        ("env/lib", "echo '*' > env/.gitignore; touch env/pyvenv.cfg"),
     ] {
         for is_finished in [true, false] {
             let project = Project::new(&format!(
@@ -21,10 +20,10 @@ fn a_loss_in_a_folder_that_the_same_batch_gets_left_out_is_undone() {
             let id = project.begin(Extent::Whole);
             project.sh(&format!("rm -r {folder}/in; echo 3 > {folder}/b; {hide}"));
             if is_finished {
-                let batch = project.history.finish(id).unwrap();
-                assert_eq!(project.history.losses(&batch).unwrap(), [format!("{folder}/in/a")]);
+                let batch = project.history.finish(id, &Ending::default()).unwrap();
+                assert!(project.changed(&batch).contains(&format!("{folder}/in/a")), "{folder}");
             }
-            let plan = project.undo(id);
+            let plan = if is_finished { project.undo(id) } else { project.force(id) };
             assert_eq!(plan.skipped, [], "{folder}");
             assert_eq!(project.sh(&format!("cd {folder}; cat in/a b same")), "my work\n1\n2\n");
             project.undo(plan.undo_id.unwrap());
@@ -38,9 +37,9 @@ fn a_batch_may_have_both_a_whole_and_a_named_record_of_one_root() {
     let project = Project::new(&format!("{IGNORING}; mkdir node_modules; echo 1 | tee a node_modules/x"));
     let extents = [Extent::Whole, Extent::Paths(vec!["a".into(), "node_modules/x".into()])];
     let before = extents.map(|extent| project.store.record(&project.root, &extent).unwrap());
-    let id = project.history.begin(None, vec![], before.into()).unwrap();
+    let id = project.history.begin(&Opening::default(), before.into()).unwrap();
     project.sh("echo 2 | tee a node_modules/x");
-    assert_eq!(project.changed(&project.history.finish(id).unwrap()), ["a", "node_modules/x"]);
+    assert_eq!(project.changed(&project.history.finish(id, &Ending::default()).unwrap()), ["a", "node_modules/x"]);
     assert_eq!(project.undo(id).skipped, []);
     assert_eq!(project.sh("cat a node_modules/x"), "1\n1\n");
 }
@@ -60,9 +59,9 @@ fn files_come_back_in_a_project_that_has_outgrown_the_limit() {
     let earlier = project.batch("rm g; git branch -D topic");
     let id = project.begin(Extent::Whole);
     project.sh(&format!("rm NOTES.md; {PAST_TREE_LIMIT}"));
-    project.history.finish(id).unwrap_err();
+    project.history.finish(id, &Ending::default()).unwrap_err();
     assert_eq!(project.changed(&project.history.batches(1).unwrap()[0]), ["NOTES.md"]);
-    assert_eq!(project.skipped(&project.history.undo(Selection::BackTo(earlier.id), false).unwrap()), ["branch topic"]);
+    assert_eq!(project.skipped(&project.history.undo(Selection::BackTo(earlier.id), true).unwrap()), ["branch topic"]);
     assert_eq!(project.sh("cat g NOTES.md; rm -r huge"), "g\nmy notes\n");
     assert_eq!(project.undo(earlier.id).skipped, []);
     project.sh("git rev-parse topic");
@@ -70,31 +69,54 @@ fn files_come_back_in_a_project_that_has_outgrown_the_limit() {
 
 #[test]
 fn what_may_be_left_of_something_unsaved_is_removed_only_by_force() {
-    for (script, added) in
-        [("gzip big", "big.gz"), ("tar cf all.tar nested; rm -rf nested", "all.tar"), ("mv .git saved", "saved/config")]
-    {
-        let project = Project::new("git init -q; git init -q nested; truncate -s 33M big");
+    let project = Project::new("truncate -s 3G big");
+    let batch = project.batch("head -c 9 big | gzip > big.gz; rm big");
+    assert_eq!(project.skipped(&project.undo(batch.id)), ["big.gz", "big"]);
+    assert!(project.root.join("big.gz").exists());
+    project.force(batch.id);
+    assert!(!project.root.join("big.gz").exists());
+}
+
+#[test]
+fn a_change_past_the_limit_is_noticed_and_named() {
+    for script in ["rm big", ": > big", "echo more >> big"] {
+        let project = Project::new("truncate -s 3G big");
+        project.batch("touch earlier");
         let batch = project.batch(script);
-        assert!(project.skipped(&project.undo(batch.id)).contains(&added.into()), "{script}");
-        assert!(project.root.join(added).exists(), "{script}");
-        project.history.undo(Selection::One(batch.id), true).unwrap();
-        assert!(!project.root.join(added).exists(), "{script}");
+        assert_eq!(project.history.lost_for_good(&batch), ["big"], "{script}");
+        assert_eq!(project.history.latest(false).unwrap().batch.unwrap().id, batch.id, "{script}");
+        assert_eq!(project.skipped(&project.undo(batch.id)), ["big"], "{script}");
+        assert_eq!(project.changed(&project.history.latest(false).unwrap().batch.unwrap()), ["earlier"], "{script}");
     }
 }
 
 #[test]
-fn a_batch_that_removed_only_something_unsaved_is_the_latest() {
-    let project = Project::new("truncate -s 1G big");
-    project.batch("touch earlier");
-    assert!(project.history.lost_for_good(&project.batch("mv big moved")).is_empty());
-    assert_eq!(project.history.lost_for_good(&project.batch("rm moved")), ["moved"]);
-    assert_eq!(project.changed(&project.history.batches(1).unwrap()[0]), ["moved"]);
+fn hand_written_work_in_folders_that_tools_fill_comes_back() {
+    let project = Project::new(
+        "git init -q; printf 'build\\nvendor\\nscratch\\n' > .gitignore; touch package.json go.mod
+        mkdir -p build/many scratch/lib vendor/example.com/me; echo my notes > build/NOTES.md; touch scratch/lib/x
+        (cd build/many; touch $(seq 5001)); echo 'print(1)' > scratch/try.py; touch scratch/pyvenv.cfg
+        git init -q vendor/example.com/me/fork; cd vendor/example.com/me/fork; echo a > a; git add a; git commit -qm unpushed",
+    );
+    let batch = project.batch("rm -rf build vendor scratch");
+    let losses = project.history.losses(&batch).unwrap();
+    assert_eq!(losses, ["build/NOTES.md", "scratch/try.py", "the git repository in vendor/example.com/me/fork"]);
+    let plan = project.undo(batch.id);
+    let not_covered: Vec<_> = plan.not_covered.iter().map(|(subject, _)| project.name(subject)).collect();
+    assert_eq!((plan.skipped, not_covered), (vec![], vec!["build/many".to_owned(), "scratch/lib".to_owned()]));
+    let look = "cat build/NOTES.md scratch/try.py; cd vendor/example.com/me/fork; git fsck; git status -s; git log --format=%s";
+    assert_eq!(project.sh(look), "my notes\nprint(1)\nunpushed\n");
 }
 
 #[test]
-fn a_regenerable_folder_that_goes_with_its_parent_is_named_and_set_aside() {
-    let project = Project::new(&format!("{IGNORING}; mkdir -p app/node_modules; echo patched > app/node_modules/x"));
-    let plan = project.undo(project.batch("mv app web").id);
-    assert!(plan.put_back.iter().any(|change| project.name(&change.subject) == "web/node_modules"), "{plan:?}");
-    assert_eq!(project.sh("test ! -e web; cat ../st:ore/*/set-aside/*/node_modules/x"), "patched\n");
+fn a_large_file_comes_back_and_a_small_change_to_it_adds_little() {
+    let project = Project::new("head -c 36000000 /dev/urandom > dev.db; cp dev.db ../original");
+    project.batch("true");
+    let size = project.store.size();
+    let page = project.batch("head -c 4096 /dev/urandom | dd of=dev.db bs=4096 seek=4000 conv=notrunc 2>/dev/null");
+    assert!(project.store.size() - size < 1 << 20);
+    let emptied = project.batch(": > dev.db");
+    assert_eq!(project.history.losses(&emptied).unwrap(), ["dev.db"]);
+    assert_eq!(project.history.undo(Selection::BackTo(page.id), false).unwrap().skipped, []);
+    project.sh("cmp dev.db ../original");
 }

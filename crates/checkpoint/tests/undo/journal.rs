@@ -3,7 +3,7 @@
 use super::*;
 
 fn listed(project: &Project) -> Vec<String> {
-    let line = |batch: &Batch| project.changed(batch).join(" ") + if batch.end_is_assumed { "?" } else { "" };
+    let line = |batch: &Batch| project.changed(batch).join(" ") + if batch.unattributed > 0 { "?" } else { "" };
     project.history.batches(100).unwrap().iter().map(line).collect()
 }
 
@@ -15,10 +15,10 @@ fn thirty_callers_each_get_their_own_batch() {
             let project = &project;
             scope.spawn(move || {
                 let record = project.store.record(&project.root, &Extent::Paths(vec![name.clone().into()])).unwrap();
-                let id = project.history.begin(Some(&name), vec![], vec![record]).unwrap();
+                let id = project.history.begin(&keyed(&name), vec![record]).unwrap();
                 fs::write(project.root.join(&name), &name).unwrap();
                 assert_eq!(project.history.find_open(&name).unwrap(), Some(id));
-                assert_eq!(project.changed(&project.history.finish(id).unwrap()), [name.as_str()]);
+                assert_eq!(project.changed(&project.history.finish(id, &Ending::default()).unwrap()), [name.as_str()]);
                 assert_eq!(project.history.find_open(&name).unwrap(), None);
                 project.store.tidy().unwrap();
             });
@@ -36,9 +36,9 @@ fn a_resumed_batch_is_one_and_leaves_out_what_happened_between_its_calls() {
     for (between, call) in [("touch mine", "touch a"), ("touch mine2", "touch b")] {
         project.sh(between);
         let record = project.store.record(&project.root, &Extent::Whole).unwrap();
-        project.history.resume(id, vec![call.into()], vec![record]).unwrap();
+        project.history.resume(id, &calling(call), vec![record]).unwrap();
         project.sh(call);
-        project.history.finish(id).unwrap();
+        project.history.finish(id, &Ending::default()).unwrap();
     }
     assert_eq!(listed(&project), ["a b"]);
 }
@@ -63,7 +63,8 @@ fn an_unfinished_batch_ends_at_the_next_record_that_covers_each_path() {
     project.begin(Extent::Whole);
     project.sh("touch c");
     assert_eq!(listed(&project), ["c?", "b?", "a?"]);
-    assert!(project.undo(first).end_is_assumed);
+    assert_eq!(project.skipped(&project.undo(first)), ["a"]);
+    assert_eq!(project.force(first).skipped, []);
     assert_eq!(listed(&project), ["a", "c?", "b?", "a?"]);
 }
 

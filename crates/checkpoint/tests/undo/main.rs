@@ -2,10 +2,15 @@
 #![cfg(test)]
 #![cfg(unix)]
 
+mod authorship;
+mod daily;
 mod files;
 mod gaps;
 mod journal;
+mod moves;
+mod open_files;
 mod random;
+mod random_git;
 mod repository;
 mod showing;
 mod worktrees;
@@ -16,7 +21,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use interlock_checkpoint::{Batch, Extent, History, Id, Plan, Selection, Store, Subject};
+use interlock_checkpoint::{Batch, Ending, Extent, History, Id, Opening, Plan, Selection, Store, Subject};
 
 struct Project {
     folder: tempfile::TempDir,
@@ -27,6 +32,19 @@ struct Project {
 
 fn store_in(folder: &Path) -> Store {
     Store::new(folder.join("st:ore"), folder.join("home"), BTreeMap::new())
+}
+
+fn keyed(key: &str) -> Opening {
+    Opening { key: Some(key.into()), ..Opening::default() }
+}
+
+fn calling(command: &str) -> Opening {
+    Opening { commands: vec![command.into()], ..Opening::default() }
+}
+
+/// Lets the clock of the file system move on.
+fn tick() {
+    std::thread::sleep(std::time::Duration::from_millis(30));
 }
 
 impl Project {
@@ -40,25 +58,38 @@ impl Project {
     }
 
     fn sh(&self, script: &str) -> String {
+        let output = self.shell(script).output().unwrap();
+        assert!(output.status.success(), "{script}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8_lossy(&output.stdout).into_owned()
+    }
+
+    fn shell(&self, script: &str) -> Command {
         let mut command = Command::new("sh");
         command.args(["-ec", script]).current_dir(&self.root).env_clear();
         command.env("PATH", std::env::var_os("PATH").unwrap()).env("HOME", self.folder.path().join("home"));
         for role in ["AUTHOR", "COMMITTER"] {
             command.env(format!("GIT_{role}_NAME"), "test").env(format!("GIT_{role}_EMAIL"), "test@example.com");
         }
-        let output = command.output().unwrap();
-        assert!(output.status.success(), "{script}: {}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8_lossy(&output.stdout).into_owned()
+        command.env("GIT_EDITOR", "true").env("GIT_ALLOW_PROTOCOL", "file");
+        command
     }
 
     fn begin(&self, extent: Extent) -> Id {
-        self.history.begin(None, vec!["call".into()], vec![self.store.record(&self.root, &extent).unwrap()]).unwrap()
+        self.history.begin(&calling("call"), vec![self.store.record(&self.root, &extent).unwrap()]).unwrap()
     }
 
     fn batch(&self, script: &str) -> Batch {
-        let id = self.begin(Extent::Whole);
+        self.batch_of(&calling("call"), script)
+    }
+
+    fn batch_of(&self, opening: &Opening, script: &str) -> Batch {
+        let id = self.history.begin(opening, vec![self.store.record(&self.root, &Extent::Whole).unwrap()]).unwrap();
         self.sh(script);
-        self.history.finish(id).unwrap()
+        self.history.finish(id, &Ending::default()).unwrap()
+    }
+
+    fn force(&self, id: Id) -> Plan {
+        self.history.undo(Selection::One(id), true).unwrap()
     }
 
     fn undo(&self, id: Id) -> Plan {
@@ -68,6 +99,7 @@ impl Project {
     fn name(&self, subject: &Subject) -> String {
         match subject {
             Subject::Path(path) => path.strip_prefix(&self.root).unwrap().display().to_string(),
+            Subject::Move { from, .. } => format!("moved {}", from.strip_prefix(&self.root).unwrap_or(from).display()),
             Subject::Ref(name) => name.clone(),
         }
     }

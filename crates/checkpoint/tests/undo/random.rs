@@ -60,7 +60,7 @@ fn random_changes_are_undone_byte_for_byte_and_so_is_the_undo() {
         let rounds = (0..rng.u8(1..4)).map(|_| {
             let id = project.begin(Extent::Whole);
             scramble(&project, &mut rng, 15);
-            project.history.finish(id).unwrap().id
+            project.history.finish(id, &Ending::default()).unwrap().id
         });
         let ids: Vec<Id> = rounds.collect();
         let after = project.state();
@@ -86,7 +86,7 @@ fn a_killed_record_or_undo_loses_nothing_and_can_be_run_again() {
         let history = store_in(&folder).history(&folder.join("project"));
         println!("\nready");
         if let Some(id) = history.find_open("call").unwrap() {
-            history.finish(id).unwrap();
+            history.finish(id, &Ending::default()).unwrap();
         }
         return undo_latest(&history);
     }
@@ -96,7 +96,7 @@ fn a_killed_record_or_undo_loses_nothing_and_can_be_run_again() {
         scramble(&project, &mut rng, 200);
         let before = project.state();
         let record = project.store.record(&project.root, &Extent::Whole).unwrap();
-        project.history.begin(Some("call"), vec![], vec![record]).unwrap();
+        project.history.begin(&keyed("call"), vec![record]).unwrap();
         scramble(&project, &mut rng, 150);
         let after = project.state();
 
@@ -119,8 +119,12 @@ fn a_killed_record_or_undo_loses_nothing_and_can_be_run_again() {
         child.wait().unwrap();
 
         let latest = project.history.batches(1).unwrap().remove(0);
-        cut_short += usize::from(latest.is_undo && latest.end_is_assumed);
-        if !latest.is_undo || latest.end_is_assumed {
+        let is_cut_short = latest.is_undo && project.history.find_open("undo").unwrap().is_some();
+        cut_short += usize::from(is_cut_short);
+        if let Some(id) = project.history.find_open("call").unwrap() {
+            project.history.finish(id, &Ending::default()).unwrap();
+        }
+        if !latest.is_undo || is_cut_short {
             undo_latest(&project.history);
         }
         assert_eq!(project.state(), before, "seed {seed}");

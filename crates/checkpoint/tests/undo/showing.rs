@@ -9,7 +9,7 @@ fn only_real_losses_are_named() {
         ("rm NOTES.md g", &["NOTES.md"][..]),
         (": > NOTES.md", &["NOTES.md"]),
         ("git checkout -- f", &["f"]),
-        ("git reset -q --hard HEAD~", &["f", "s"]),
+        ("git reset -q --hard v2~", &["code", "f", "s"]),
         ("git rm -qf s", &["s"]),
         ("git switch -qc wip; git commit -qam wip; git switch -q main", &[]),
         ("rm s", &[]),
@@ -21,8 +21,14 @@ fn only_real_losses_are_named() {
         ("git stash -u", &[]),
         ("git stash pop", &[]),
         ("rm copy", &[]),
+        ("rm .DS_Store", &[]),
+        ("rm -r .venv", &[]),
+        ("echo 'say(\"hi\")' > code", &[]),
     ] {
-        let project = Project::new(&format!("{REPOSITORY}; echo twice | tee original copy"));
+        let extras = "echo twice | tee original copy; echo finder > .DS_Store; mkdir .venv; echo 'home = x' > .venv/pyvenv.cfg
+            echo .venv > .git/info/exclude; echo 'say(\"hi\")' > code; git add code; git commit -qm code code; git tag -f v2 HEAD~
+            echo \"say( 'hi' );\" > code";
+        let project = Project::new(&format!("{REPOSITORY}; {extras}"));
         assert_eq!(project.history.losses(&project.batch(script)).unwrap(), losses, "{script}");
     }
 }
@@ -42,7 +48,10 @@ fn the_diff_of_a_lone_edit_hides_private_content_too() {
     let project = Project::new("echo KEY=hunter2hunter2 > .env");
     let id = project.begin(Extent::Paths(vec!["x".into()]));
     project.sh("echo key: hunter2hunter2 > x");
-    let diff = project.history.diff(&project.history.finish(id).unwrap(), &|path| path.ends_with(".env")).unwrap();
+    let diff = project
+        .history
+        .diff(&project.history.finish(id, &Ending::default()).unwrap(), &|path| path.ends_with(".env"))
+        .unwrap();
     assert!(!diff.contains("hunter2") && diff.contains("private content"), "{diff}");
 }
 

@@ -6,9 +6,9 @@ use super::*;
 impl Project {
     fn batch_with(&self, other: &Path, script: &str) -> Batch {
         let before = [&*self.root, other].map(|root| self.store.record(root, &Extent::Whole).unwrap());
-        let id = self.history.begin(None, vec![], before.into()).unwrap();
+        let id = self.history.begin(&Opening::default(), before.into()).unwrap();
         self.sh(script);
-        self.history.finish(id).unwrap()
+        self.history.finish(id, &Ending::default()).unwrap()
     }
 }
 
@@ -33,9 +33,9 @@ fn a_file_that_two_roots_hold_is_put_back_once() {
     let project = Project::new(&format!("{REPOSITORY}; git worktree add -q trees/inner topic"));
     let (inner, before) = (project.root.join("trees/inner"), project.state());
     let record = project.store.record(&inner, &Extent::Paths(vec!["t".into()])).unwrap();
-    let first = project.history.begin(None, vec![], vec![record]).unwrap();
+    let first = project.history.begin(&Opening::default(), vec![record]).unwrap();
     project.sh("echo edited > trees/inner/t");
-    project.history.finish(first).unwrap();
+    project.history.finish(first, &Ending::default()).unwrap();
     let batch = project.batch_with(&inner, "cd trees/inner; echo again >> t; rm g");
     assert_eq!(project.changed(&batch), ["trees/inner/g", "trees/inner/t"]);
     project.batch("echo last >> trees/inner/t");

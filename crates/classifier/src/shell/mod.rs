@@ -11,10 +11,11 @@
 //! - [`needs`]: whether it can do its job in the sandbox
 //!
 //! [`reading`] adds up what they say. [`recipes`] finds the text that a package manager or `make` would run, and
-//! [`named`] the paths that a command names.
+//! [`named`] the paths that a command names. [`course`] tells a checkpoint what it moves or leaves running.
 
 mod alarms;
 mod context;
+pub(crate) mod course;
 mod expand;
 pub(crate) mod facts;
 mod flow;

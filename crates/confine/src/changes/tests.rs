@@ -97,7 +97,7 @@ fn ordinary_work_guards_nothing_and_leaves_no_trace() {
     let left_out: Vec<_> = record.left_out().iter().map(|it| it.path.to_str().unwrap()).collect();
     assert_eq!(
         left_out.join(" "),
-        ".pytest_cache .venv dist node_modules src/__pycache__ src/secrets/__pycache__ target"
+        ".pytest_cache .venv/bin .venv/lib node_modules src/__pycache__ src/secrets/__pycache__ target"
     );
     assert_eq!(project.refuse("rm -r node_modules .venv target").0, "");
     assert!(project.context.store.history(project.context.project().unwrap()).batches(9).unwrap().is_empty());
@@ -127,9 +127,9 @@ fn each_guarded_change_is_put_back_and_an_undo_brings_it_again() {
     ] {
         let project = Project::new();
         let (before, history) = (project.state(), project.context.store.history(project.context.project().unwrap()));
-        let outer = history.begin(None, Vec::new(), vec![project.record()]).unwrap();
+        let outer = history.begin(&Default::default(), vec![project.record()]).unwrap();
         let (guarded, id, notes) = project.refuse(script);
-        history.finish(outer).unwrap();
+        history.finish(outer, &Default::default()).unwrap();
         assert_eq!((&*guarded, notes), (expected, Vec::new()), "{script}");
         assert_eq!(project.state(), before, "{script}");
         assert_eq!(history.batches(9).unwrap().iter().map(|it| it.id).collect::<Vec<_>>(), [id.unwrap()], "{script}");
@@ -187,7 +187,8 @@ fn what_cannot_be_judged_goes_unasked_for_root_and_for_a_user() {
             as_ordinary_user();
         }
         for (script, is_set_aside) in [
-            ("truncate -s 33M package.json", true),
+            ("truncate -s 33M package.json", false),
+            ("truncate -s 3G package.json", true),
             ("rm package.json; mkfifo package.json .envrc", true),
             ("chmod 0 sub", false),
             ("chmod 111 node_modules", false),

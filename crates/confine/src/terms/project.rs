@@ -47,11 +47,13 @@ pub(super) fn add(draft: &mut Draft) -> Result<Vec<PathBuf>, String> {
 }
 
 fn add_written(draft: &mut Draft, record: &Record) -> Result<Vec<PathBuf>, String> {
-    let (root, mut regenerable, mut repositories) = (record.root(), Vec::new(), Vec::new());
+    let (root, mut repositories) = (record.root(), Vec::new());
+    let mut regenerable: Vec<_> = record.tool_folders().iter().map(|folder| root.join(folder)).collect();
     for left_out in record.left_out() {
         let path = root.join(&left_out.path);
         match left_out.why {
-            Why::Regenerable => regenerable.push(path),
+            Why::Regenerable | Why::BuildOutput if regenerable.iter().any(|folder| path.starts_with(folder)) => {}
+            Why::Regenerable | Why::BuildOutput => regenerable.push(path),
             Why::Repository => repositories.push(path),
             _ => draft.terms.protected.push(path),
         }

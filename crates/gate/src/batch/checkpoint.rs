@@ -7,13 +7,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use interlock_checkpoint::{Extent, Id, Record};
+use interlock_checkpoint::{Ending, Extent, Id, Opening, Record};
 use interlock_confine::Snapshot;
 use interlock_types::{Action, ToolCall};
 
 use super::Inner;
 use super::slots::only_reads;
 use crate::host::fault::off_runtime;
+use crate::state::renamed;
 use crate::undo::recorder::{Recorder, save_end, tidy};
 use crate::{Config, Outcome};
 
@@ -28,8 +29,8 @@ type Extents = BTreeMap<(PathBuf, bool), Extent>;
 #[derive(Default)]
 pub(super) struct Checkpoint {
     id: Option<Id>,
-    /// The calls that can change the project, as the history lists them.
-    commands: Vec<String>,
+    /// The calls that can change the project.
+    opening: Opening,
     /// Those that have not finished.
     running: Vec<Arc<ToolCall>>,
     /// What was recorded before they started, and when.
@@ -37,6 +38,8 @@ pub(super) struct Checkpoint {
 }
 
 fn widen(extents: &mut Extents, root: PathBuf, paths: Option<Vec<PathBuf>>) {
+    let paths =
+        paths.map(|paths| paths.iter().map(|path| interlock_checkpoint::as_on_disk(&root, path)).collect::<Vec<_>>());
     let key = (root, paths.is_some());
     let extent = extents.entry(key).or_insert(paths.as_ref().map_or(Extent::Whole, |_| Extent::Paths(Vec::new())));
     if let Extent::Paths(known) = extent {
@@ -66,7 +69,7 @@ impl Checkpoint {
         let Some(history) = config.history() else { return Ok(()) };
         let are_all_held = self.running.iter().all(|running| calls.contains(running));
         let known = self.before.as_ref().map(|(extents, ..)| extents.clone()).unwrap_or_default();
-        let (mut extents, commands_known) = (known.clone(), self.commands.len());
+        let (mut extents, commands_known) = (known.clone(), self.opening.commands.len());
         for call in calls
             .iter()
             .filter(|call| !self.running.iter().any(|running| Arc::ptr_eq(running, call)))
@@ -77,21 +80,24 @@ impl Checkpoint {
             roots.retain(|(root, _)| inner.situation.parent_call.is_none() || !recorder.covered.lock().contains(root));
             if !roots.is_empty() {
                 self.running.push(call.clone());
-                self.commands.push(label(call));
+                let course = config.classifier.course(call);
+                self.opening.commands.push(label(call));
+                self.opening.moves.extend(course.moves);
+                // Nothing outlives a confined command.
+                self.opening.has_background |= course.has_background && !inner.life.lock().is_confined(call);
             }
             roots.into_iter().for_each(|(root, paths)| widen(&mut extents, root, paths));
         }
         let is_old =
             |(_, taken, _): &(_, Instant, _)| taken.elapsed() > FRESH_FOR || Some(*taken) < inner.life.lock().last_wait;
         let is_stale = are_all_held && self.before.as_ref().is_some_and(is_old);
-        let commands = self.commands.clone();
         if extents == known && !is_stale {
-            let renamed = self.id.filter(|_| self.commands.len() > commands_known);
-            return renamed.map_or(Ok(()), |id| history.rename(id, commands));
+            let renamed = self.id.filter(|_| self.opening.commands.len() > commands_known);
+            return renamed.map_or(Ok(()), |id| history.extend(id, &self.opening));
         }
         // Calls that are really running have made changes, which a new "before" would hide.
         if let Some(id) = self.id.filter(|_| !are_all_held) {
-            history.finish(id)?;
+            history.finish(id, &inner.ending())?;
             inner.life.lock().snapshot = None;
         }
         let before = inner.with_snapshot(|snapshot| record_each(&config, &extents, recorder, snapshot));
@@ -99,10 +105,12 @@ impl Checkpoint {
             return Ok(());
         }
         match self.id {
-            Some(id) => history.resume(id, commands, before)?,
+            Some(id) => history.resume(id, &self.opening, before)?,
             None => {
-                let (key, mark) = (inner.situation.checkpoint_key.as_deref(), inner.mark.get().map(String::as_str));
-                self.id = Some(history.begin_marked(key, mark, commands, before)?);
+                self.opening.key.clone_from(&inner.situation.checkpoint_key);
+                (self.opening.mark, self.opening.session) = (inner.mark.get().cloned(), recorder.session.clone());
+                self.id = Some(history.begin(&self.opening, before)?);
+                config.classifier.project().inspect(|project| renamed::note(config.workspace(), project));
             }
         }
         self.uncover(recorder);
@@ -115,14 +123,15 @@ impl Checkpoint {
     }
 
     /// Gives the config that the batch was recorded under, if this was its last call.
-    fn finish(&mut self, recorder: &Recorder, call: &Arc<ToolCall>) -> Option<Arc<Config>> {
+    fn finish(&mut self, inner: &Inner, call: &Arc<ToolCall>) -> Option<Arc<Config>> {
+        let recorder = &inner.gate.0.recorder;
         self.running.retain(|running| !Arc::ptr_eq(running, call));
         if !self.running.is_empty() {
             return None;
         }
         self.uncover(recorder);
         let (.., config) = self.before.take()?;
-        recorder.report(save_end(&config.history()?, self.id?));
+        recorder.report(save_end(&config.history()?, self.id?, &inner.ending()));
         Some(config)
     }
 
@@ -147,6 +156,10 @@ impl Inner {
         let recorded = record(&mut snapshot);
         self.life.lock().snapshot = Some(snapshot);
         recorded
+    }
+
+    fn ending(&self) -> Ending {
+        Ending::default()
     }
 
     /// The mark of the checkpoint that will hold what this call changes, if one may.
@@ -205,7 +218,7 @@ impl Inner {
         if self.gate.0.recorder.is_wanted() {
             let (this, saving) = (self.clone(), self.gate.0.recorder.start_saving());
             tokio::task::spawn_blocking(move || {
-                let config = this.checkpoint.lock().finish(&this.gate.0.recorder, &call);
+                let config = this.checkpoint.lock().finish(&this, &call);
                 drop(saving);
                 config.inspect(|config| tidy(config));
             });

@@ -73,6 +73,10 @@ impl Life {
         self.granted.push(Granted::new(call, Findings::new(Route::Review), true));
     }
 
+    pub(super) fn is_confined(&self, call: &Arc<ToolCall>) -> bool {
+        self.granted.iter().any(|granted| granted.is_confined && Arc::ptr_eq(&granted.call, call))
+    }
+
     pub(super) fn unfinished(&self) -> Vec<Arc<ToolCall>> {
         self.granted.iter().map(|granted| granted.call.clone()).collect()
     }

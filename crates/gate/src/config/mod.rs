@@ -144,7 +144,12 @@ impl ConfigFiles {
             paths.into_iter().map(|path| ConfigFile::new(path, locations::copies(&workspace, kind))).collect()
         };
         let (global, project) = (files(global, "global"), files(project, "project"));
-        Self { global, project, saved: SavedFile::new(&workspace), workspace, current: None }
+        let (saved, root) =
+            (SavedFile::new(&workspace), interlock_files::resolve(locations::project_root(&workspace).as_ref()));
+        crate::state::renamed::follow(&workspace, &root, |old| {
+            crate::undo::store(&workspace).follow_rename(old, &root).and_then(|()| saved.follow_rename(old, &root))
+        });
+        Self { global, project, saved, workspace, current: None }
     }
 
     /// The configuration as the files stand now. `project_trusted` says that the person really trusted the cwd.

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
@@ -14,7 +15,7 @@ use serde_json::{Value, json};
 use super::file::{Content, MAX_BYTES};
 use super::last_good::LastGood;
 use super::locations;
-use crate::state::guarded;
+use crate::state::{guarded, renamed};
 use interlock_files::owner_only;
 
 const VERSION: u64 = 1;
@@ -113,8 +114,24 @@ impl SavedFile {
     /// Changes the file as it stands now, and tells whether that made a difference.
     pub(super) fn update(workspace: &Workspace, change: impl FnOnce(&mut Saved)) -> Result<bool, String> {
         let file = Self::new(workspace);
+        renamed::note(workspace, locations::project_key(workspace).as_ref());
         file.rewrite(change)
             .map_err(|error| one_line(&format!("{} can't be changed: {error}.", workspace.show(&file.path))))
+    }
+
+    /// Gives the rules of projects at or under `old` to those at `new`.
+    pub(super) fn follow_rename(&self, old: &Path, new: &Path) -> io::Result<()> {
+        if !self.path.exists() {
+            return Ok(());
+        }
+        let rename = |saved: &mut Saved| {
+            let moved: Vec<_> = saved.projects.extract_if(.., |key, _| Path::new(key).starts_with(old)).collect();
+            for (key, project) in moved {
+                let key: PathBuf = new.join(Path::new(&key).strip_prefix(old).unwrap_or(new)).components().collect();
+                saved.projects.insert(key.to_string_lossy().into_owned(), project);
+            }
+        };
+        self.rewrite(rename).map(drop)
     }
 
     fn rewrite(&self, change: impl FnOnce(&mut Saved)) -> io::Result<bool> {

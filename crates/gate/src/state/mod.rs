@@ -2,6 +2,7 @@
 
 pub(crate) mod audit;
 pub(crate) mod guarded;
+pub(crate) mod renamed;
 pub(crate) mod rotating;
 pub mod stored_breaker;
 

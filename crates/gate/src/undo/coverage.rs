@@ -24,6 +24,7 @@ impl Config {
         for target in targets.into_iter().filter(|target| !target.starts_with("/dev")) {
             let Some((root, paths)) = roots.iter().filter(|(root, _)| target.starts_with(root)).max() else {
                 gaps.push(format!("{} (outside the project)", self.context.show(target)));
+                findings.loses_work |= !self.is_scratch(target);
                 continue;
             };
             looks += usize::from(target.is_dir());
@@ -31,14 +32,29 @@ impl Config {
                 findings.facts.push("whether undo covers all of this was not checked".to_owned());
                 break;
             }
-            // A file that a call names is recorded even in a regenerable folder.
+            // A file that a call names is recorded even in a folder that is left out.
             let is_named = paths.iter().flatten().any(|path| root.join(path) == target);
             let left_out = store.uncovered(root, target).into_iter();
-            let left_out = left_out.filter(|gap| !is_named || !matches!(gap.why, Why::Regenerable));
-            gaps.extend(left_out.map(|gap| format!("{} ({})", self.context.show(&root.join(&gap.path)), gap.why)));
+            for gap in left_out.filter(|gap| !is_named || root.join(&gap.path) == target && gap.why != Why::Regenerable)
+            {
+                gaps.push(format!("{} ({})", self.context.show(&root.join(&gap.path)), gap.why));
+                findings.loses_work |= matches!(gap.why, Why::TooLarge | Why::BuildOutput | Why::Unreadable);
+            }
         }
         gaps.dedup();
         let fact = format!("undo does not cover {}", listed(&gaps, 5));
         findings.facts.extend((!gaps.is_empty()).then(|| shorten(&fact, 700).into_owned()));
+    }
+
+    /// Whether a path outside the project is in a temp folder or a cache.
+    fn is_scratch(&self, path: &Path) -> bool {
+        let workspace = self.workspace();
+        match path.strip_prefix(&workspace.home) {
+            Ok(inner) => inner.starts_with(".cache"),
+            Err(_) => ["/tmp", "/var/tmp", "/private/tmp"]
+                .into_iter()
+                .chain(workspace.variable("TMPDIR"))
+                .any(|it| path.starts_with(it)),
+        }
     }
 }

@@ -5,11 +5,13 @@ pub(crate) mod recorder;
 pub mod text;
 
 use std::io;
+use std::path::{Path, PathBuf};
 
 use interlock_checkpoint::Store;
 pub use interlock_checkpoint::{Batch, History, Id, Plan, Selection};
 use interlock_types::Workspace;
 
+pub use self::recorder::tidy;
 use crate::{Config, state_folder};
 
 /// In the state folder.
@@ -32,6 +34,15 @@ pub fn nothing_recorded(config: &Config) -> &'static str {
 pub fn diff(config: &Config, history: &History, batch: &Batch) -> io::Result<String> {
     let diff = history.diff(batch, &|path| config.classifier.may_have_been_private(path))?;
     Ok(crate::mask(&diff).into_owned())
+}
+
+/// A path that the person typed, as batches name it. A link at its end is not followed.
+pub fn locate(config: &Config, typed: &Path) -> PathBuf {
+    let path = interlock_files::normalise(&config.workspace().cwd.as_std_path().join(typed));
+    match path.parent().zip(path.file_name()) {
+        Some((folder, name)) if !path.ends_with(&config.workspace().cwd) => interlock_files::resolve(folder).join(name),
+        _ => interlock_files::resolve(&path),
+    }
 }
 
 /// The store's folder, and its size in bytes.

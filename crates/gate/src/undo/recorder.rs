@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use interlock_checkpoint::{Extent, History, Id, Record};
+use interlock_checkpoint::{Ending, Extent, History, Id, Record};
 use interlock_confine::Snapshot;
 use interlock_types::text::one_line;
 use parking_lot::Mutex;
@@ -19,6 +19,7 @@ const QUIET_FOR: Duration = Duration::from_secs(60 * 60);
 
 pub(crate) struct Recorder {
     host_reports_calls: bool,
+    pub(crate) session: Option<String>,
     /// How many batches have finished and are still being recorded.
     unsaved: watch::Sender<usize>,
     /// The roots that running batches have recorded whole.
@@ -39,9 +40,9 @@ impl Drop for Saving {
 }
 
 impl Recorder {
-    pub(crate) fn new(host_reports_calls: bool, notify: Notify) -> Self {
+    pub(crate) fn new(host_reports_calls: bool, session: Option<String>, notify: Notify) -> Self {
         let (unsaved, covered, covering_mark, is_failing) = Default::default();
-        Self { host_reports_calls, unsaved, covered, covering_mark, is_failing, notify }
+        Self { host_reports_calls, session, unsaved, covered, covering_mark, is_failing, notify }
     }
 
     pub(crate) fn is_wanted(&self) -> bool {
@@ -100,24 +101,32 @@ fn unrecorded(error: &io::Error) -> String {
 }
 
 /// Records the end of a batch, and gives the line about any work that it destroyed. This blocks.
-pub(crate) fn save_end(history: &History, id: Id) -> io::Result<Option<String>> {
-    let batch = history.finish(id)?;
-    Ok(text::loss(id, &history.losses(&batch)?, &history.lost_for_good(&batch)))
+pub(crate) fn save_end(history: &History, id: Id, ending: &Ending) -> io::Result<Option<String>> {
+    let batch = history.finish(id, ending)?;
+    let loss = text::loss(id, &history.losses(&batch)?, &history.lost_for_good(&batch));
+    if loss.is_some() {
+        history.flush()?;
+    }
+    Ok(loss)
 }
 
 /// Keeps the store within its bounds. This blocks, now and then for seconds.
-pub(crate) fn tidy(config: &Config) {
+pub fn tidy(config: &Config) {
     if let Err(error) = config.store().tidy() {
         tracing::warn!(%error, "old checkpoints were not removed");
     }
 }
 
 /// Finishes the batch that another process began under `key`, and gives what to tell the person. This blocks.
-pub fn finish_batch(config: &Config, key: &str) -> Vec<String> {
+///
+/// With `ran_for`, what changed before the call really began, as during a prompt, is left out of the batch.
+pub fn finish_batch(config: &Config, key: &str, ran_for: Option<Duration>) -> Vec<String> {
     let Some(history) = config.history().filter(|_| config.settings.checkpoints) else { return Vec::new() };
-    let saved = history
-        .find_open(key)
-        .and_then(|id| id.map_or(Ok(None), |id| save_end(&history, id).inspect(|_| tidy(config))));
+    let saved = history.find_open(key).and_then(|id| {
+        id.map_or(Ok(None), |id| {
+            save_end(&history, id, &Ending { ran_for, ..Ending::default() }).inspect(|_| tidy(config))
+        })
+    });
     saved.unwrap_or_else(|error| is_due_to_warn(config).then(|| unrecorded(&error))).into_iter().collect()
 }
 

@@ -1,6 +1,6 @@
 //! Pi's own shapes in the gate's words: its tools, paths, sessions and models.
 
-mod message;
+pub(crate) mod message;
 pub(crate) mod models;
 mod paths;
 pub(crate) mod recording;

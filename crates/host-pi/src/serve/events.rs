@@ -4,8 +4,11 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use interlock_gate::confine::GUIDELINES;
+use interlock_types::text::shorten;
+use interlock_types::{Entry, Origin};
 
 use crate::calls::Calls;
+use crate::pi::message::text_at;
 use crate::pi::transcript::Transcript;
 use crate::pipe::wire::{FromGate, ToGate};
 use crate::session::Session;
@@ -31,10 +34,17 @@ impl Events {
         match message {
             ToGate::Entry { entry } => {
                 let entries = self.transcript.read(&entry, &session.tools);
+                if let Some(Entry::Message(Origin::User | Origin::Unverified, text)) = entries.first()
+                    && text_at(&entry, "type") == "message"
+                    && let Ok(time) = text_at(&entry, "timestamp").parse::<jiff::Timestamp>()
+                {
+                    session.messages.lock().push((time.into(), shorten(text, 200).into_owned()));
+                }
                 entries.into_iter().for_each(|entry| session.gate.record(entry));
             }
             ToGate::BranchChanged => {
                 self.transcript = Transcript::new(session.start.lineage.is_subagent());
+                session.messages.lock().clear();
                 session.gate.forget_conversation();
             }
             ToGate::Message { calls, state } => self.calls.open(calls, &state).await,

@@ -7,6 +7,7 @@ use std::io;
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
+use std::time::SystemTime;
 
 use interlock_gate::{Asking, Breaker, Config, Gate, Options, Situation};
 use interlock_types::model::ModelId;
@@ -30,6 +31,8 @@ pub(crate) struct Session {
     pub(crate) bypassed: AtomicBool,
     /// Set when the person has denied a call and asked for the run to stop, until Pi is told.
     pub(crate) wants_stop: AtomicBool,
+    /// The start of each of the person's messages on this branch, with its time.
+    pub(crate) messages: Mutex<Vec<(SystemTime, String)>>,
     /// As last sent.
     memo: Mutex<Memo>,
 }
@@ -66,6 +69,7 @@ impl Session {
             gate: Gate::start(options).await.map_err(io::Error::other)?,
             bypassed: AtomicBool::new(false),
             wants_stop: AtomicBool::new(false),
+            messages: Mutex::default(),
             memo: Mutex::new(memo.clone()),
             link,
             screen,

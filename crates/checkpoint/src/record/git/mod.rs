@@ -1,26 +1,29 @@
 //! The person's repository, read from its files. No git program runs, so no hook, filter or monitor can.
 
+pub(super) mod folders;
+mod format_1;
 pub(super) mod ignores;
-pub(super) mod keep;
-pub(super) mod refs;
+pub(super) mod object_files;
+pub(super) mod parts;
+mod reftable;
+mod staged;
+pub(super) mod view;
 
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
-use std::time::SystemTime;
 
 use bstr::ByteSlice;
 use gix_config::file::{Metadata, includes, init};
 use gix_hash::ObjectId;
+use interlock_files::git::{common_folder, git_folder, read_index};
 
 use super::names::{bytes_of, path_of};
-use super::objects::HASH;
-use super::objects::cache::{Key, key};
-use super::walk::folder::{Folder, Status};
+use super::walk::folder::Status;
 use crate::Store;
 
 /// The content of an ordinary file. Anything else could block, and reads as missing.
 fn read(path: &Path) -> Option<Vec<u8>> {
-    path.is_file().then(|| std::fs::read(path).ok())?
+    interlock_files::read_bytes(path, super::LARGE_BYTES).ok()
 }
 
 /// Whether an attributes file can make a blob differ from its file and keep the length.
@@ -40,9 +43,6 @@ pub(super) struct Repository {
     has_filters: bool,
     pub(super) ignores_case: bool,
     is_sha1: bool,
-    has_ref_files: bool,
-    /// Taken before the index is read, so that it never stands for older content.
-    index_key: Option<Key>,
     index: OnceLock<Option<gix_index::State>>,
 }
 
@@ -57,12 +57,8 @@ impl Repository {
     }
 
     pub(super) fn at(store: &Store, top: &Path) -> Option<Self> {
-        let mut own = top.join(".git");
-        if let Some(pointer) = read(&own) {
-            own = top.join(path_of(pointer.strip_prefix(b"gitdir:")?.trim_ascii()));
-        }
-        own.join("HEAD").is_file().then_some(())?;
-        let common = read(&own.join("commondir")).map_or_else(|| own.clone(), |it| own.join(path_of(it.trim_ascii())));
+        let own = git_folder(top).filter(|own| own.join("HEAD").is_file())?;
+        let common = common_folder(&own);
 
         let variable = |name: &str| store.variables.get(name).filter(|it| !it.is_empty()).map(PathBuf::from);
         let personal = variable("XDG_CONFIG_HOME").unwrap_or_else(|| store.home.join(".config")).join("git");
@@ -77,7 +73,7 @@ impl Repository {
         let options =
             init::Options { includes: includes::Options::follow(paths, conditions), lossy: true, ..Default::default() };
         let files = files.into_iter().filter(|file| file.is_file()).map(|file| Metadata::api().at(file));
-        let config = gix_config::File::from_paths_metadata(files, options).ok()?.unwrap_or_default();
+        let config = gix_config::File::from_paths_metadata(files, options).ok().flatten().unwrap_or_default();
         let file = |key: &str, default: &str| {
             let named = config.path(key).and_then(|path| path.interpolate(paths).ok());
             named.map_or_else(|| personal.join(default), |path| top.join(path))
@@ -85,8 +81,6 @@ impl Repository {
         let is_default = |key: &str, default: &str| config.string(key).is_none_or(|value| *value == default);
         // Many machines define LFS for every repository. Attributes tell where it is used.
         let mut filters = config.sections_by_name("filter").into_iter().flatten();
-        let now = SystemTime::now();
-        let index = Folder::open(&own).and_then(|folder| folder.status(b"index")).ok();
         Some(Self {
             top: top.to_owned(),
             prefix: Vec::new(),
@@ -95,8 +89,6 @@ impl Repository {
             has_filters: filters.any(|it| it.header().subsection_name().is_none_or(|name| name != "lfs")),
             ignores_case: matches!(config.boolean("core.ignoreCase"), Some(Ok(true))),
             is_sha1: is_default("extensions.objectFormat", "sha1"),
-            has_ref_files: is_default("extensions.refStorage", "files"),
-            index_key: index.filter(|it| it.is_settled(now)).map(|it| key(&it.key().to_le_bytes())),
             index: OnceLock::new(),
             own,
             common,
@@ -105,16 +97,7 @@ impl Repository {
 
     fn index(&self) -> Option<&gix_index::State> {
         let load = || {
-            let path = self.own.join("index");
-            let options = gix_index::decode::Options { thread_limit: Some(1), ..Default::default() };
-            match path.metadata() {
-                _ if !self.is_sha1 => None,
-                Ok(it) if it.is_file() && it.len() >= 32 => {
-                    Some(gix_index::File::at(path, HASH, true, options).ok()?.into())
-                }
-                Err(error) if error.kind() == std::io::ErrorKind::NotFound => Some(gix_index::State::new(HASH)),
-                _ => None,
-            }
+            if self.is_sha1 { read_index(&self.own).ok() } else { staged::parse(&read(&self.own.join("index"))?, true) }
         };
         self.index.get_or_init(load).as_ref()
     }
@@ -137,7 +120,7 @@ impl Repository {
     /// The blob that git made from this very file, if the file has not been touched since.
     pub(super) fn staged_blob(&self, path: &[u8], status: &Status) -> Option<ObjectId> {
         use gix_index::entry::{Flags, Mode};
-        let index = self.index()?;
+        let index = self.index().filter(|_| self.is_sha1)?;
         let entry = index.entry_by_path(path.as_bstr())?;
         let time = |time: gix_index::entry::stat::Time| (i64::from(time.secs), i64::from(time.nsecs));
         let written = (index.timestamp().unix_seconds(), i64::from(index.timestamp().nanoseconds()));

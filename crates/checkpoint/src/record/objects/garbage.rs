@@ -1,49 +1,68 @@
 //! Dropping the objects that no record needs.
 
-use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::fs::{self, File};
 use std::io;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use gix_hash::ObjectId;
-use gix_object::tree::EntryKind;
-use gix_object::{CommitRefIter, Kind, TagRefIter, TreeRefIter};
-use gix_pack::Bundle;
+use gix_object::TreeRefIter;
+use interlock_files::entries;
+use interlock_files::owner_only::create_folder;
+use serde::{Deserialize, Serialize};
 
-use super::cache::Cache;
+use super::cache::{Cache, key};
 use super::{Database, HASH, Objects};
-use crate::record::{Record, Refs};
-use crate::store::{Store, TEMPORARY, entries, is_shared, is_younger, lock, make_folder};
+use crate::record::git::object_files;
+use crate::record::{Hex, Record};
+use crate::store::{Store, TEMPORARY, is_younger, lock, replace};
 
 /// How long a new record is kept unasked, since its maker may not have stored it in a batch yet.
 pub(crate) const GRACE: Duration = Duration::from_secs(600);
 pub(in crate::record) const RECENT: &str = "recent";
-/// A history with more objects than this takes too long to follow. It is kept whole while any record needs it.
-const LONGEST_HISTORY: usize = 200_000;
-/// A pack that only the store holds is unpacked when no more than this many of its objects, and half, are needed.
+/// A pack that no record lists is unpacked when no more than this many of its objects are needed.
 const WORTH_UNPACKING: usize = 2_000;
 
 /// Keeps a new record from being collected for a while.
-pub(in crate::record) fn spare(place: &Path, tree: ObjectId, refs: Option<ObjectId>) -> io::Result<()> {
-    let folder = place.join(RECENT);
-    make_folder(&folder)?;
-    let name = refs.map_or_else(|| tree.to_string(), |refs| format!("{tree}-{refs}"));
-    File::create(folder.join(name))?.set_modified(SystemTime::now())
+pub(in crate::record) fn spare(place: &Path, record: &Record) -> io::Result<()> {
+    let (folder, trees) = (place.join(RECENT), serde_json::to_vec(&Trees::of(record))?);
+    let file = folder.join(format!("{:032x}", key(&trees)));
+    if File::options().write(true).open(&file).and_then(|file| file.set_modified(SystemTime::now())).is_ok() {
+        return Ok(());
+    }
+    create_folder(&folder)?;
+    replace(&file, &trees)
+}
+
+/// All that a record's content hangs from.
+#[derive(Serialize, Deserialize)]
+struct Trees {
+    files: Vec<Hex>,
+    object_lists: Vec<Hex>,
+}
+
+impl Trees {
+    fn of(record: &Record) -> Self {
+        let files = record.git.iter().map(|folder| folder.files).chain([record.tree]).collect();
+        Self { files, object_lists: record.git.iter().filter_map(|folder| folder.objects).collect() }
+    }
 }
 
 impl Store {
     /// Drops what neither `keep` nor a record of the last ten minutes needs.
     pub(crate) fn collect_garbage(&self, root: &Path, keep: &[Record]) -> io::Result<()> {
         let place = self.folder_of(root)?;
-        let mut needed = Needed::default();
+        let (mut needed, keep) = (Needed::default(), keep.iter().filter(|record| record.root == root));
+        needed.objects.extend(keep.clone().filter_map(|record| Some(record.refs?.0)));
+        // Format 1 did not list the object files that its branches need.
+        let keeps_all_history = !needed.objects.is_empty();
         {
             // The slow part shares the lock, so that recorders wait only for the sweep.
             let _lock = lock(&place, File::try_lock_shared)?;
             let objects = Objects::at(&place);
-            for record in keep.iter().filter(|record| record.root == root) {
-                needed.add(&objects, record.tree.0, record.refs.map(|id| id.0))?;
+            for record in keep {
+                needed.add(&objects, &Trees::of(record))?;
             }
             needed.add_recent(&objects, &place)?;
         }
@@ -56,9 +75,9 @@ impl Store {
             fs::remove_file(entry.path())?;
         }
         sweep_loose(&objects.own, |id| needed.has(id))?;
-        if needed.history.len() <= LONGEST_HISTORY {
-            let packed = sweep_packs(&objects.history, &needed)?;
-            sweep_loose(&objects.history, |id| needed.has(id) && !packed.contains(&id))?;
+        objects.chunks.sweep(|id| needed.has(id))?;
+        if !keeps_all_history {
+            sweep_history(&objects, &needed)?;
         }
         for folder in [&self.folder, &place, objects.own.folder(), objects.history.folder()] {
             for entry in entries(folder).filter(|entry| entry.file_name().to_string_lossy().starts_with(TEMPORARY)) {
@@ -73,63 +92,46 @@ impl Store {
 
 #[derive(Default)]
 struct Needed {
-    files: HashSet<ObjectId>,
-    history: HashSet<ObjectId>,
+    objects: HashSet<ObjectId>,
+    /// Git's object files, by their places in the store.
+    files: HashSet<PathBuf>,
 }
 
 impl Needed {
     fn has(&self, id: ObjectId) -> bool {
-        self.files.contains(&id) || self.history.contains(&id)
+        self.objects.contains(&id)
     }
 
     fn add_recent(&mut self, objects: &Objects, place: &Path) -> io::Result<()> {
         for entry in entries(&place.join(RECENT)).filter(|entry| is_younger(&entry.path(), GRACE)) {
-            let name = entry.file_name();
-            let mut ids = name.to_str().unwrap_or_default().split('-').filter_map(|id| id.parse().ok());
-            if let Some(tree) = ids.next() {
-                self.add(objects, tree, ids.next())?;
+            if let Some(trees) = fs::read(entry.path()).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()) {
+                self.add(objects, &trees)?;
             }
         }
         Ok(())
     }
 
-    fn add(&mut self, objects: &Objects, tree: ObjectId, refs: Option<ObjectId>) -> io::Result<()> {
-        follow(objects, vec![tree], &mut self.files, usize::MAX)?;
-        if let Some(id) = refs.filter(|id| self.files.insert(*id))
-            && let Some((_, bytes)) = objects.find(id)?
-        {
-            follow(objects, Refs::decode(&bytes)?.tips().collect(), &mut self.history, LONGEST_HISTORY)?;
+    fn add(&mut self, objects: &Objects, trees: &Trees) -> io::Result<()> {
+        for list in trees.object_lists.iter().filter(|list| !self.objects.contains(&list.0) && objects.has(list.0)) {
+            self.files.extend(object_files::listed(objects, list.0)?.into_iter().map(|(_, kept)| kept));
         }
-        Ok(())
-    }
-}
-
-/// Adds all that `pending` leads to. A shallow or partial clone lacks some of it.
-fn follow(objects: &Objects, mut pending: Vec<ObjectId>, seen: &mut HashSet<ObjectId>, most: usize) -> io::Result<()> {
-    while let Some(id) = pending.pop().filter(|_| seen.len() <= most) {
-        if !seen.insert(id) {
-            continue;
-        }
-        match objects.find(id)? {
-            Some((Kind::Commit, bytes)) => {
-                pending.extend(CommitRefIter::from_bytes(&bytes, HASH).parent_ids());
-                pending.extend(CommitRefIter::from_bytes(&bytes, HASH).tree_id());
+        let mut pending: Vec<_> = trees.files.iter().chain(&trees.object_lists).map(|id| id.0).collect();
+        while let Some(id) = pending.pop() {
+            if !self.objects.insert(id) {
+                continue;
             }
-            Some((Kind::Tag, bytes)) => pending.extend(TagRefIter::from_bytes(&bytes, HASH).target_id()),
-            Some((Kind::Tree, bytes)) => {
-                for entry in TreeRefIter::from_bytes(&bytes, HASH) {
-                    let entry = entry.map_err(io::Error::other)?;
-                    match entry.mode.kind() {
-                        EntryKind::Tree if !seen.contains(entry.oid) => pending.push(entry.oid.to_owned()),
-                        EntryKind::Tree | EntryKind::Commit => {}
-                        _ => drop(seen.insert(entry.oid.to_owned())),
-                    }
+            let Some((_, bytes)) = objects.find(id)? else { continue };
+            for entry in TreeRefIter::from_bytes(&bytes, HASH) {
+                let entry = entry.map_err(io::Error::other)?;
+                if entry.mode.is_tree() {
+                    pending.push(entry.oid.to_owned());
+                } else {
+                    self.objects.insert(entry.oid.to_owned());
                 }
             }
-            Some((Kind::Blob, _)) | None => {}
         }
+        Ok(())
     }
-    Ok(())
 }
 
 fn sweep_loose(database: &Database, is_kept: impl Fn(ObjectId) -> bool) -> io::Result<()> {
@@ -139,30 +141,27 @@ fn sweep_loose(database: &Database, is_kept: impl Fn(ObjectId) -> bool) -> io::R
     Ok(())
 }
 
-/// Returns the needed objects that are in the packs that stay.
-fn sweep_packs(database: &Database, needed: &Needed) -> io::Result<HashSet<ObjectId>> {
-    let is_free = |pack: &Bundle| pack.pack.path().metadata().is_ok_and(|it| is_shared(&it));
-    let mut packs: Vec<_> = database.packs().iter().collect();
-    packs.sort_by_cached_key(|pack| Reverse((is_free(pack), pack.index.num_objects())));
-    let mut packed = HashSet::new();
-    for pack in packs {
+/// Drops the object files that no record lists. A recorded file may have its only copy in one.
+fn sweep_history(objects: &Objects, needed: &Needed) -> io::Result<()> {
+    let (history, mut kept) = (&objects.history, needed.files.clone());
+    let (listed, others): (Vec<_>, Vec<_>) = history.packs().iter().partition(|pack| kept.contains(pack.index.path()));
+    for pack in others {
+        let is_elsewhere =
+            |id: &ObjectId| listed.iter().any(|it| it.index.lookup(id).is_some()) || objects.own.has(*id);
         let ids = pack.index.iter().map(|entry| entry.oid);
-        let only_here: Vec<_> = ids.filter(|id| needed.has(*id) && !packed.contains(id)).collect();
-        let few = if is_free(pack) { 0 } else { WORTH_UNPACKING.min(pack.index.num_objects() as usize / 2) };
-        let unpack = |id: &ObjectId| match database.find(*id) {
-            Ok(Some((kind, bytes))) => database.write(*id, kind, &bytes).is_ok(),
+        let only_here: Vec<_> = ids.filter(|id| needed.has(*id) && !is_elsewhere(id)).collect();
+        let unpack = |id: &ObjectId| match history.find(*id) {
+            Ok(Some((kind, bytes))) => objects.own.write(*id, kind, &bytes).is_ok(),
             _ => false,
         };
-        if only_here.len() <= few && only_here.iter().all(unpack) {
-            fs::remove_file(pack.index.path())?;
-        } else {
-            packed.extend(only_here);
+        if only_here.len() > WORTH_UNPACKING || !only_here.iter().all(unpack) {
+            kept.extend([pack.index.path().to_owned(), pack.pack.path().to_owned()]);
         }
     }
-    for path in entries(&database.folder().join("pack")).map(|entry| entry.path()) {
-        if !path.with_extension("idx").exists() {
-            fs::remove_file(path)?;
-        }
-    }
-    Ok(packed)
+    kept.extend(history.loose.iter().flatten().filter(|id| needed.has(*id)).map(|id| history.loose.object_path(&id)));
+    let files = interlock_files::walk(history.folder()).into_iter().flatten().filter(|it| !it.file_type().is_dir());
+    let mut unneeded: Vec<_> = files.map(|it| it.into_path()).filter(|file| !kept.contains(file)).collect();
+    // An index goes before its pack.
+    unneeded.sort();
+    unneeded.iter().try_for_each(fs::remove_file)
 }

@@ -1,10 +1,12 @@
 //! A root's git objects: those that recording wrote, and those linked from the person's repository.
 
 pub(super) mod cache;
+pub(super) mod chunks;
 pub(super) mod garbage;
 pub(super) mod tree;
 
 use std::cell::RefCell;
+use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -13,8 +15,11 @@ use gix_features::zlib::Inflate;
 use gix_hash::ObjectId;
 use gix_object::{Kind, Write};
 use gix_pack::Bundle;
+use interlock_files::entries;
+use interlock_files::owner_only::create_folder;
 
-use crate::store::{entries, make_folder};
+use self::chunks::Chunks;
+use super::LARGE_BYTES;
 
 pub(super) const HASH: gix_hash::Kind = gix_hash::Kind::Sha1;
 
@@ -29,11 +34,16 @@ pub(super) fn id_of(kind: Kind, bytes: &[u8]) -> io::Result<ObjectId> {
 pub(super) struct Objects {
     pub(super) own: Database,
     pub(super) history: Database,
+    chunks: Chunks,
 }
 
 impl Objects {
     pub(super) fn at(place: &Path) -> Self {
-        Self { own: Database::at(place.join("objects")), history: Database::at(place.join("git-objects")) }
+        Self {
+            own: Database::at(place.join("objects")),
+            history: Database::at(place.join("git-objects")),
+            chunks: Chunks(place.join("chunks")),
+        }
     }
 
     pub(super) fn put(&self, kind: Kind, bytes: &[u8]) -> io::Result<ObjectId> {
@@ -47,16 +57,50 @@ impl Objects {
     }
 
     pub(super) fn has(&self, id: ObjectId) -> bool {
-        self.history.has(id) || self.own.has(id)
+        self.history.has(id) || self.own.has(id) || self.chunks.has(id)
+    }
+
+    /// `None` if the file ends before `length`.
+    pub(super) fn put_large(&self, file: File, length: u64) -> io::Result<Option<ObjectId>> {
+        self.chunks.put(file, length)
+    }
+
+    /// The disk's last twentieth, or gibibyte, is left to the person.
+    pub(super) fn has_room_for(&self, bytes: u64) -> bool {
+        crate::room::space(self.own.folder()).is_none_or(|(free, total)| free >= bytes + (total / 20).min(1 << 30))
+    }
+
+    pub(super) fn length(&self, id: ObjectId) -> Option<u64> {
+        self.own.length(id).or_else(|| self.chunks.length(id)).or_else(|| self.history.length(id))
     }
 
     fn find(&self, id: ObjectId) -> io::Result<Option<(Kind, Vec<u8>)>> {
         self.history.find(id)?.map_or_else(|| self.own.find(id), |found| Ok(Some(found)))
     }
 
+    /// Content that is small enough to hold in memory.
     pub(super) fn get(&self, id: ObjectId) -> io::Result<Vec<u8>> {
+        if let Some((_, bytes)) = self.find(id)? {
+            return Ok(bytes);
+        }
+        if self.chunks.length(id) > Some(LARGE_BYTES) {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        let mut bytes = Vec::new();
+        self.copy_to(id, &mut bytes).map(|()| bytes)
+    }
+
+    pub(super) fn copy_to(&self, id: ObjectId, target: &mut dyn io::Write) -> io::Result<()> {
+        if self.chunks.copy_to(id, target)? {
+            return Ok(());
+        }
         let missing = || io::Error::new(io::ErrorKind::NotFound, format!("the checkpoints no longer hold object {id}"));
-        self.find(id)?.map(|(_, bytes)| bytes).ok_or_else(missing)
+        let (kind, bytes) = self.find(id)?.ok_or_else(missing)?;
+        // A write to one of git's files in place reaches the store's link to it too.
+        if id_of(kind, &bytes)? != id {
+            return Err(io::Error::other(format!("the checkpoints' copy of {id} is damaged")));
+        }
+        target.write_all(&bytes)
     }
 }
 
@@ -92,7 +136,7 @@ impl Database {
 
     pub(super) fn write(&self, id: ObjectId, kind: Kind, bytes: &[u8]) -> io::Result<()> {
         if self.made.get().is_none() {
-            make_folder(self.folder())?;
+            create_folder(self.folder())?;
             self.made.get_or_init(|| ());
         }
         let error = match self.loose.write_buf_with_known_id(kind, bytes, id) {
@@ -100,9 +144,10 @@ impl Database {
             Err(error) => error,
         };
         // The innermost cause is the one that says "no space left".
-        let outer: &dyn std::error::Error = &*error;
+        let outer: &(dyn std::error::Error + 'static) = &*error;
         let cause = std::iter::successors(Some(outer), |it| it.source()).last().unwrap_or(outer);
-        Err(io::Error::other(format!("writing to {} failed: {cause}", self.folder().display())))
+        let kind = cause.downcast_ref::<io::Error>().map_or(io::ErrorKind::Other, io::Error::kind);
+        Err(io::Error::new(kind, format!("writing to {} failed: {cause}", self.folder().display())))
     }
 
     fn find(&self, id: ObjectId) -> io::Result<Option<(Kind, Vec<u8>)>> {

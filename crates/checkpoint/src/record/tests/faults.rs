@@ -6,9 +6,9 @@ fn the_store_is_its_owners_and_a_newer_one_is_refused() {
     project.record();
     assert_eq!(project.store.folder.metadata().unwrap().permissions().mode() & 0o777, 0o700);
     assert_eq!(project.store.roots(), std::slice::from_ref(&project.root));
-    project.sh("echo 2 >../store/version");
+    project.sh("echo 3 >../store/version");
     let error = project.store.record(&project.root, &Extent::Whole).unwrap_err().to_string();
-    assert!(error.contains("format \"2\"") && error.contains("upgrade"), "{error}");
+    assert!(error.contains("format \"3\"") && error.contains("upgrade"), "{error}");
 }
 
 #[test]

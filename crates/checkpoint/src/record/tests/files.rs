@@ -108,7 +108,7 @@ fn a_record_with_any_name_goes_through_json() {
     let project = Project::new();
     let mut record = project.record();
     record.extent = Extent::Paths(vec![path_of(b"\xff"), "plain".into()]);
-    record.left_out.push(crate::LeftOut { path: path_of(b"\xfe/a"), why: Why::Special });
+    record.left_out.push(crate::LeftOut::new(path_of(b"\xfe/a"), Why::Special));
     assert_eq!(serde_json::from_str::<Record>(&serde_json::to_string(&record).unwrap()).unwrap(), record);
 }
 

@@ -1,5 +1,5 @@
 use super::*;
-use crate::record::walk::limits::{FILE_BYTES, IGNORED_FOLDER, TREE};
+use crate::record::walk::limits::{FILE_BYTES, IGNORED_FOLDER, LARGE_BYTES, TREE};
 
 fn sparse(path: PathBuf, length: u64) {
     fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -11,13 +11,13 @@ fn regenerable_folders_are_left_out_only_where_git_ignores_them_and_tracks_nothi
     let project = Project::with_git();
     project.sh(r"printf 'node_modules/\n/target\nbuild\ndist\nnotes\n!kept/node_modules\n' >.gitignore
         mkdir -p ../.config/git; echo __pycache__ >../.config/git/ignore
-        for d in node_modules target build web/dist web/build notes kept/node_modules a/__pycache__ env .next tagged; do
+        for d in node_modules target build web/dist web/build notes kept/node_modules a/__pycache__ env/lib env/mine .next tagged; do
             mkdir -p $d; echo x >$d/x
         done
         touch Cargo.toml web/package.json env/pyvenv.cfg; echo '*' >env/.gitignore; git add -f web/build/x
         echo 'Signature: 8a477f597d28d172789f06886806bc55' >tagged/CACHEDIR.TAG");
     let record = project.record();
-    let expected = ["a/__pycache__", "env", "node_modules", "target", "web/dist"];
+    let expected = ["a/__pycache__", "env/lib", "node_modules", "target"];
     assert_eq!(reasons(record.left_out()), expected.map(|path| (path, Why::Regenerable)));
     for path in expected {
         project.sh(&format!("git check-ignore {path}/x"));
@@ -30,8 +30,11 @@ fn regenerable_folders_are_left_out_only_where_git_ignores_them_and_tracks_nothi
 #[test]
 fn without_git_only_unmistakable_folders_are_left_out() {
     let project = Project::new();
-    project.sh("mkdir node_modules dist .venv mine; touch package.json .venv/pyvenv.cfg mine/pyvenv.cfg; echo dist >.gitignore");
-    assert_eq!(reasons(project.record().left_out()), [(".venv", Why::Regenerable), ("node_modules", Why::Regenerable)]);
+    project.sh("mkdir -p node_modules dist .venv/bin mine/bin; touch package.json .venv/pyvenv.cfg mine/pyvenv.cfg; echo dist >.gitignore");
+    assert_eq!(
+        reasons(project.record().left_out()),
+        [(".venv/bin", Why::Regenerable), ("node_modules", Why::Regenerable)]
+    );
 }
 
 #[test]
@@ -40,14 +43,7 @@ fn a_nested_repository_has_its_files_recorded_by_its_own_rules() {
     project.sh("echo dist >.gitignore; git init -q inner; cd inner; echo node_modules >.gitignore
         mkdir node_modules dist other; touch package.json dist/a; echo 'gitdir: x' >other/.git");
     let record = project.record();
-    assert_eq!(
-        reasons(record.left_out()),
-        [
-            ("inner/.git", Why::Repository),
-            ("inner/node_modules", Why::Regenerable),
-            ("inner/other/.git", Why::Repository)
-        ]
-    );
+    assert_eq!(reasons(record.left_out()), [("inner/.git", Why::Repository), ("inner/node_modules", Why::Regenerable)]);
     assert!(project.recorded(&record).contains_key(Path::new("inner/dist/a")));
 }
 
@@ -57,7 +53,7 @@ fn what_is_too_large_or_special_is_named_and_is_no_difference() {
     project.sh("echo data >.gitignore; mkdir d; mkfifo d/pipe d/.gitignore; echo small >grows");
     let before = project.record();
     sparse(project.root.join("grows"), FILE_BYTES + 1);
-    (0..=IGNORED_FOLDER.bytes / FILE_BYTES).for_each(|n| sparse(project.root.join(format!("data/{n}/x")), FILE_BYTES));
+    (0..=IGNORED_FOLDER.entries).for_each(|n| sparse(project.root.join(format!("data/{n}")), 0));
     let after = project.record();
     let special = [("d/.gitignore", Why::Special), ("d/pipe", Why::Special)];
     assert_eq!(reasons(after.left_out()), [special, [("data", Why::TooLarge), ("grows", Why::TooLarge)]].concat());
@@ -72,7 +68,7 @@ fn uncovered_names_what_is_at_or_above_the_target_and_writes_nothing() {
     let uncovered = |target| project.store.uncovered(&project.root, &project.root.join(target));
     assert_eq!(reasons(&uncovered("node_modules/a")), [("node_modules", Why::Regenerable)]);
     assert_eq!(reasons(&uncovered("pipe")), [("pipe", Why::Special)]);
-    assert_eq!(reasons(&uncovered(".git/config")), [(".git", Why::Repository)]);
+    assert_eq!(uncovered(".git/config"), []);
     assert_eq!(uncovered("README.md"), []);
     assert!(!project.store.folder.exists());
 }
@@ -80,7 +76,7 @@ fn uncovered_names_what_is_at_or_above_the_target_and_writes_nothing() {
 #[test]
 fn a_tree_past_the_limit_is_refused_before_anything_is_stored_and_then_without_a_look() {
     let project = Project::new();
-    (0..=TREE.bytes / FILE_BYTES).for_each(|n| sparse(project.root.join(format!("d/{n}")), FILE_BYTES));
+    (0..=TREE.bytes / LARGE_BYTES).for_each(|n| sparse(project.root.join(format!("d/{n}")), LARGE_BYTES));
     for _ in 0..2 {
         let error = project.store.record(&project.root, &Extent::Whole).unwrap_err();
         assert!(error.to_string().contains("more than 250000 files or 2 GiB"), "{error}");

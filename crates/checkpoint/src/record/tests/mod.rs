@@ -66,7 +66,7 @@ impl Project {
         let empty = Record { tree: Hex(tree::put(&objects, None, Vec::new()).unwrap()), ..record.clone() };
         let blob = |id| self.store.blob(&record.root, id).unwrap();
         let picture = |node| match node {
-            Node::File { blob: id, mode } => ('f', mode, blob(id)),
+            Node::File { blob: id, mode, .. } => ('f', mode, blob(id)),
             Node::Link { blob: id } => ('l', 0, blob(id)),
             Node::Folder { mode } => ('d', mode, Vec::new()),
         };
@@ -78,9 +78,12 @@ impl Project {
             .collect()
     }
 
-    /// What is on disk, without any `.git`.
+    /// What is on disk, without any `.git` folder.
     fn files(&self) -> Picture {
-        picture(&self.root).into_iter().filter(|(path, _)| !path.iter().any(|name| name == ".git")).collect()
+        picture(&self.root)
+            .into_iter()
+            .filter(|(path, _)| !path.ancestors().any(|it| it.ends_with(".git") && self.root.join(it).is_dir()))
+            .collect()
     }
 }
 

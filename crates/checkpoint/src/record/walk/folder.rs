@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use super::limits::FILE_BYTES;
+use super::limits::LARGE_BYTES;
 use crate::record::objects::cache::{Key, key};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -35,6 +35,11 @@ impl Status {
         key([times, rest].as_flattened().as_flattened())
     }
 
+    pub(in crate::record) fn modified_nanos(&self) -> Option<u64> {
+        let (seconds, nanoseconds) = (u64::try_from(self.modified.0).ok()?, u64::try_from(self.modified.1).ok()?);
+        seconds.checked_mul(1_000_000_000)?.checked_add(nanoseconds)
+    }
+
     /// Whether any change after `now` must give another status. One within the same tick of the clock would not.
     pub(in crate::record) fn is_settled(&self, now: SystemTime) -> bool {
         let is_coarse = self.changed.1 % 1_000_000 == 0;
@@ -53,8 +58,8 @@ impl Folder {
         if status.kind != Type::File {
             return Err(io::ErrorKind::InvalidInput.into());
         }
-        let mut bytes = Vec::with_capacity(status.length.min(FILE_BYTES) as usize + 1);
-        if status.length > FILE_BYTES || file.take(FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > FILE_BYTES {
+        let mut bytes = Vec::with_capacity(status.length.min(LARGE_BYTES) as usize + 1);
+        if status.length > LARGE_BYTES || file.take(LARGE_BYTES + 1).read_to_end(&mut bytes)? as u64 > LARGE_BYTES {
             return Err(io::ErrorKind::FileTooLarge.into());
         }
         Ok((status, bytes))
@@ -88,6 +93,14 @@ mod system {
             names.filter(|name| !matches!(name.as_deref(), Ok(b"." | b".."))).take(most).collect()
         }
 
+        /// A file system that does not say which are folders gives all its names.
+        pub(in crate::record) fn folder_names(&self) -> io::Result<Vec<Vec<u8>>> {
+            let entries = fs::Dir::read_from(&self.0)?.flatten();
+            let folders = entries.filter(|entry| matches!(entry.file_type(), FileType::Directory | FileType::Unknown));
+            let names = folders.map(|entry| entry.file_name().to_bytes().to_vec());
+            Ok(names.filter(|name| !matches!(name.as_slice(), b"." | b"..")).collect())
+        }
+
         pub(in crate::record) fn status(&self, name: &[u8]) -> io::Result<Status> {
             Ok(status(&fs::statat(&self.0, name, AtFlags::SYMLINK_NOFOLLOW)?))
         }
@@ -105,7 +118,7 @@ mod system {
             Ok(fs::chmodat(&self.0, name, Mode::from_raw_mode(mode as _), AtFlags::empty())?)
         }
 
-        pub(super) fn file(&self, name: &[u8]) -> io::Result<(Status, File)> {
+        pub(in crate::record) fn file(&self, name: &[u8]) -> io::Result<(Status, File)> {
             let file = fs::openat(&self.0, name, READ | OFlags::NOFOLLOW, Mode::empty())?;
             Ok((status(&fs::fstat(&file)?), file.into()))
         }
@@ -155,6 +168,10 @@ mod system {
             self.0.read_dir()?.take(most).map(|entry| Ok(bytes_of(entry?.file_name().as_ref()).into_owned())).collect()
         }
 
+        pub(in crate::record) fn folder_names(&self) -> io::Result<Vec<Vec<u8>>> {
+            self.names(usize::MAX)
+        }
+
         pub(in crate::record) fn status(&self, name: &[u8]) -> io::Result<Status> {
             let path = self.0.join(path_of(name));
             let metadata = path.symlink_metadata()?;
@@ -182,7 +199,7 @@ mod system {
             Ok(())
         }
 
-        pub(super) fn file(&self, name: &[u8]) -> io::Result<(Status, File)> {
+        pub(in crate::record) fn file(&self, name: &[u8]) -> io::Result<(Status, File)> {
             Ok((self.status(name)?, File::open(self.0.join(path_of(name)))?))
         }
     }

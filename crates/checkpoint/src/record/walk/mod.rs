@@ -3,8 +3,9 @@
 pub(super) mod folder;
 pub(super) mod limits;
 pub(super) mod named;
+mod oversized;
 mod pinned;
-mod regenerable;
+pub(super) mod regenerable;
 pub(super) mod save;
 pub(super) mod scan;
 pub(super) mod since;

@@ -7,12 +7,11 @@ use std::path::{Component, Path, PathBuf};
 use std::time::SystemTime;
 
 use gix_hash::ObjectId;
-use gix_object::Kind;
 use gix_object::tree::EntryKind;
 
 use super::folder::{Folder, Type};
 use super::limits::DEPTH;
-use super::save::{Outcome, content, entry, why_not};
+use super::save::{Outcome, entry, store, why_not};
 use crate::record::names::bytes_of;
 use crate::record::objects::Objects;
 use crate::record::objects::cache::Cache;
@@ -62,7 +61,7 @@ impl Named<'_> {
             let (path, name) = (path.join(name), bytes_of(Path::new(name)));
             match self.entry(folder, &name, &path, inner)? {
                 Ok(entry) => entries.push((name, entry)),
-                Err(why) => self.left_out.extend(why.map(|why| LeftOut { path, why })),
+                Err(why) => self.left_out.extend(why.map(|why| LeftOut::new(path, why))),
             }
         }
         tree::put(self.objects, None, entries.iter().map(|(name, entry)| (&**name, *entry)).collect())
@@ -73,24 +72,27 @@ impl Named<'_> {
             Ok(status) => status,
             Err(error) => return Ok(Err(why_not(&error))),
         };
-        if let Some(id) = self.cache.and_then(|cache| cache.get(status.key())).filter(|id| self.objects.has(*id)) {
+        let known = self.cache.filter(|_| status.kind != Type::Folder).and_then(|cache| cache.get(status.key()));
+        if let Some(id) = known.filter(|id| self.objects.has(*id)) {
             return Ok(Ok(entry(&status, id)));
         }
         if status.kind == Type::Link {
             // What was named lies beyond the link, which is not followed.
-            self.left_out.extend(wanted.0.keys().map(|name| LeftOut { path: path.join(name), why: Why::Unreadable }));
+            self.left_out.extend(wanted.0.keys().map(|name| LeftOut::new(path.join(name), Why::Unreadable)));
         }
         Ok(match status.kind {
             Type::Special => Err(Some(Why::Special)),
             Type::Folder => match folder.enter(name) {
-                Ok(inner) => {
-                    Ok(Entry { kind: EntryKind::Tree, mode: status.mode, id: self.tree(&inner, path, wanted)? })
-                }
+                Ok(inner) => Ok(Entry {
+                    kind: EntryKind::Tree,
+                    mode: status.mode,
+                    modified: None,
+                    id: self.tree(&inner, path, wanted)?,
+                }),
                 Err(error) => Err(why_not(&error)),
             },
-            Type::File | Type::Link => match content(folder, name, &status) {
-                Ok((status, bytes)) => {
-                    let id = self.objects.put(Kind::Blob, &bytes)?;
+            Type::File | Type::Link => match store(self.objects, folder, name, &status)? {
+                Ok((status, id)) => {
                     if let Some(cache) = self.cache.filter(|_| status.is_settled(self.started)) {
                         cache.insert(status.key(), id);
                     }

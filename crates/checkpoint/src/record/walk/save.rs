@@ -10,13 +10,14 @@ use gix_object::Kind;
 use gix_object::tree::EntryKind;
 
 use super::folder::{Folder, Status, Type};
+use super::limits::FILE_BYTES;
 use super::map;
 use super::scan::{Item, Listing};
 use crate::record::git::{Repository, attributes_convert};
 use crate::record::names::path_of;
-use crate::record::objects::Objects;
 use crate::record::objects::cache::Cache;
 use crate::record::objects::tree::{self, Entry};
+use crate::record::objects::{Objects, chunks};
 use crate::record::{LeftOut, Why};
 
 pub(in crate::record) struct Saver<'a> {
@@ -51,7 +52,7 @@ impl<'a> Saver<'a> {
         Self { objects, cache, started: SystemTime::now(), left_out: Mutex::default() }
     }
 
-    pub(in crate::record) fn leave_out(&self, left_out: LeftOut) {
+    fn leave_out(&self, left_out: LeftOut) {
         self.left_out.lock().unwrap_or_else(PoisonError::into_inner).push(left_out);
     }
 
@@ -83,11 +84,16 @@ impl<'a> Saver<'a> {
                 Item::Folder { mode, listing } => {
                     let inner = Visit { outer: Some((visit, name)), folder: OnceLock::new(), path: path() };
                     let staged = staged.as_ref().map(|(it, prefix)| (*it, [prefix, name, &b"/"[..]].concat()));
-                    Ok(Entry { kind: EntryKind::Tree, mode: *mode, id: self.tree(&inner, listing, staged)? })
+                    Ok(Entry {
+                        kind: EntryKind::Tree,
+                        mode: *mode,
+                        modified: None,
+                        id: self.tree(&inner, listing, staged)?,
+                    })
                 }
             };
             if let Err(Some(why)) = outcome {
-                self.leave_out(LeftOut { path: path(), why });
+                self.leave_out(LeftOut::new(path(), why));
             }
             Ok(outcome.ok().map(|entry| (name.as_slice(), entry)))
         });
@@ -106,10 +112,12 @@ impl<'a> Saver<'a> {
         });
         let (status, id) = match from_index {
             Some(id) => (*status, id),
-            None => match visit.folder().and_then(|folder| content(folder, name, status)) {
-                Ok((status, bytes)) => (status, self.objects.put(Kind::Blob, &bytes)?),
-                Err(error) => return Ok(Err(why_not(&error))),
-            },
+            None => {
+                match visit.folder().map_or_else(|error| Ok(Err(error)), |it| store(self.objects, it, name, status))? {
+                    Ok(stored) => stored,
+                    Err(error) => return Ok(Err(why_not(&error))),
+                }
+            }
         };
         if status.is_settled(self.started) {
             self.cache.insert(status.key(), id);
@@ -121,14 +129,40 @@ impl<'a> Saver<'a> {
 /// An entry, or why there is none. One that has gone needs no reason.
 pub(super) type Outcome = Result<Entry, Option<Why>>;
 
+/// Stores a file or a link. The outer error is the store's, and the inner one the file's.
+pub(super) fn store(
+    objects: &Objects,
+    folder: &Folder,
+    name: &[u8],
+    status: &Status,
+) -> io::Result<io::Result<(Status, ObjectId)>> {
+    if status.length <= chunks::LEAST_BYTES {
+        return match content(folder, name, status) {
+            Ok((status, bytes)) => Ok(Ok((status, objects.put(Kind::Blob, &bytes)?))),
+            Err(error) => Ok(Err(error)),
+        };
+    }
+    match folder.file(name) {
+        Ok((status, _)) if status.kind != Type::File => Ok(Err(io::ErrorKind::InvalidInput.into())),
+        Ok((status, _)) if status.length > FILE_BYTES || !objects.has_room_for(status.length) => {
+            Ok(Err(io::ErrorKind::FileTooLarge.into()))
+        }
+        Ok((status, file)) => {
+            let id = objects.put_large(file, status.length)?;
+            Ok(id.map(|id| (status, id)).ok_or_else(|| io::ErrorKind::UnexpectedEof.into()))
+        }
+        Err(error) => Ok(Err(error)),
+    }
+}
+
 pub(super) fn content(folder: &Folder, name: &[u8], status: &Status) -> io::Result<(Status, Vec<u8>)> {
     if status.kind == Type::Link { Ok((*status, folder.link(name)?)) } else { folder.read(name) }
 }
 
 pub(super) fn entry(status: &Status, id: ObjectId) -> Entry {
     match status.kind {
-        Type::Link => Entry { kind: EntryKind::Link, mode: 0o777, id },
-        _ => Entry { kind: EntryKind::Blob, mode: status.mode, id },
+        Type::Link => Entry { kind: EntryKind::Link, mode: 0o777, modified: None, id },
+        _ => Entry { kind: EntryKind::Blob, mode: status.mode, modified: status.modified_nanos(), id },
     }
 }
 

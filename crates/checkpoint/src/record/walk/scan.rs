@@ -3,22 +3,27 @@
 use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::time::Instant;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Instant, SystemTime};
 
 use super::folder::{Folder, Status, Type};
-use super::limits::{DEPTH, FILE_BYTES, IGNORED_FOLDER, Size, TREE, Tally};
+use super::limits::{
+    DEPTH, FILE_BYTES, IGNORED_FOLDER, LARGE_BYTES, LARGE_FILES_BYTES, NESTED_REPOSITORY, Size, TREE, Tally,
+};
+use super::oversized::Verdict;
 use super::{map, pinned, regenerable};
 use crate::Store;
 use crate::record::git::Repository;
 use crate::record::git::ignores::Place;
 use crate::record::names::{bytes_of, path_of};
+use crate::record::objects::cache::Cache;
 use crate::record::{LeftOut, Why};
+use crate::undo::aside::SET_ASIDE_IN_PROJECT;
 
 #[derive(Default)]
-pub(in crate::record) struct Listing(pub(super) Vec<(Vec<u8>, Item)>);
+pub(in crate::record) struct Listing(pub(in crate::record) Vec<(Vec<u8>, Item)>);
 
-pub(super) enum Item {
+pub(in crate::record) enum Item {
     /// A file or a link.
     Leaf(Status),
     Folder {
@@ -34,7 +39,31 @@ impl Listing {
             match item {
                 Item::Leaf(_) => {}
                 Item::Folder { listing, .. } => listing.left_out(&folder.join(path_of(name)), found),
-                Item::LeftOut(why) => found.push(LeftOut { path: folder.join(path_of(name)), why: *why }),
+                Item::LeftOut(why) => found.push(LeftOut::new(folder.join(path_of(name)), *why)),
+            }
+        }
+    }
+
+    fn large_files(&mut self) -> Vec<(u64, &mut Item)> {
+        let mut found = Vec::new();
+        for (_, item) in &mut self.0 {
+            match item {
+                Item::Folder { listing, .. } => found.extend(listing.large_files()),
+                Item::Leaf(Status { length, .. }) if *length > LARGE_BYTES => found.push((*length, item)),
+                _ => {}
+            }
+        }
+        found
+    }
+
+    /// Leaves out the largest files, until the rest fit.
+    fn ration_large_files(&mut self) {
+        let (mut files, mut total) = (self.large_files(), 0);
+        files.sort_by_key(|(length, _)| *length);
+        for (length, item) in files {
+            total += length;
+            if total > LARGE_FILES_BYTES {
+                *item = Item::LeftOut(Why::TooLarge);
             }
         }
     }
@@ -49,15 +78,24 @@ pub(in crate::record) struct Scan<'a> {
     focus: Option<(&'a Path, Instant)>,
     tally: Tally,
     pinned: BTreeSet<PathBuf>,
+    pub(super) cache: Option<&'a Cache>,
+    pub(super) started: SystemTime,
+    /// Each with whether more than its name says so.
+    tool_folders: Mutex<Vec<(PathBuf, bool)>>,
 }
 
 /// Where in the tree a scan is.
-struct Spot<'a> {
-    path: PathBuf,
-    depth: usize,
-    place: Option<Place>,
-    /// The tally of the ignored folder that this is in.
-    ignored: Option<&'a Tally>,
+#[derive(Clone, Default)]
+pub(super) struct Spot<'a> {
+    pub(super) path: PathBuf,
+    pub(super) depth: usize,
+    pub(super) place: Option<Place>,
+    /// That of the ignored folder that this is in.
+    pub(super) tally: Option<&'a Tally>,
+    /// Whether it is in a folder that a tool makes.
+    pub(super) is_output: bool,
+    /// Whether it is the top of a virtual environment.
+    pub(super) is_environment: bool,
 }
 
 impl<'a> Scan<'a> {
@@ -71,7 +109,27 @@ impl<'a> Scan<'a> {
             focus,
             tally: Tally::new(TREE),
             pinned: pinned::load(&store.place_of(root)),
+            cache: None,
+            started: SystemTime::now(),
+            tool_folders: Mutex::default(),
         }
+    }
+
+    /// The same, remembering in `cache` what is slow to find out.
+    pub(in crate::record) fn with_cache(self, cache: &'a Cache) -> Self {
+        Self { cache: Some(cache), ..self }
+    }
+
+    /// The outermost folders that tools make, recorded or not: those known to be, and those only named so.
+    pub(in crate::record) fn tool_folders(&self) -> [Vec<PathBuf>; 2] {
+        let all = self.tool_folders.lock().unwrap_or_else(PoisonError::into_inner);
+        [true, false].map(|wanted| {
+            let mut folders: Vec<_> =
+                all.iter().filter(|(_, is_sure)| *is_sure == wanted).map(|it| it.0.clone()).collect();
+            folders.sort();
+            folders.dedup_by(|inner, outer| inner.starts_with(outer));
+            folders
+        })
     }
 
     /// `None` if the root does not exist.
@@ -83,15 +141,14 @@ impl<'a> Scan<'a> {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(None),
             other => other?,
         };
-        let mut spot = Spot { path: PathBuf::new(), depth: 0, place: repository.map(Place::new), ignored: None };
+        let mut spot = Spot { place: repository.map(Place::new), ..Spot::default() };
         let mut names = folder.names(self.tally.most_entries() + 2)?;
-        if !self.focus.is_some_and(|(target, _)| target.starts_with(".git")) {
-            names.retain(|name| name != b".git");
-        }
+        names.retain(|name| name != b".git" || folder.status(name).is_ok_and(|status| status.kind == Type::File));
         if let (Some(place), Ok((_, rules))) = (&mut spot.place, folder.read(b".gitignore")) {
             place.add_rules(&rules);
         }
-        let listing = self.list(&folder, names, &spot);
+        let mut listing = self.list(&folder, names, &spot);
+        listing.ration_large_files();
         Ok(Some((folder, listing)))
     }
 
@@ -104,10 +161,10 @@ impl<'a> Scan<'a> {
     }
 
     fn list(&self, folder: &Folder, names: Vec<Vec<u8>>, spot: &Spot<'_>) -> Listing {
-        let tally = spot.ignored.unwrap_or(&self.tally);
+        let tally = spot.tally.unwrap_or(&self.tally);
         tally.add(Size { entries: names.len() as u64, bytes: 0 });
         // An ignored folder is measured whole, since that decides whether the target in it is covered.
-        let way = self.focus.filter(|_| spot.ignored.is_none());
+        let way = self.focus.filter(|_| spot.tally.is_none());
         let next = way.and_then(|(target, _)| target.strip_prefix(&spot.path).ok()?.iter().next());
         let items = map(&names, |name| {
             let is_aside = next.is_some_and(|next| *bytes_of(Path::new(next)) != **name);
@@ -120,17 +177,26 @@ impl<'a> Scan<'a> {
                 item => Some(item.unwrap_or(Item::LeftOut(Why::Unreadable))),
             }
         });
-        let bytes = items.iter().map(|item| if let Some(Item::Leaf(status)) = item { status.length } else { 0 }).sum();
+        let lengths = items.iter().map(|item| if let Some(Item::Leaf(status)) = item { status.length } else { 0 });
+        let bytes = lengths.filter(|length| *length <= LARGE_BYTES || spot.is_output).sum();
         tally.add(Size { entries: 0, bytes });
         Listing(names.into_iter().zip(items).filter_map(|(name, item)| Some((name, item?))).collect())
     }
 
-    fn item(&self, folder: &Folder, name: &[u8], neighbours: &[Vec<u8>], spot: &Spot<'_>) -> io::Result<Item> {
+    pub(super) fn item(
+        &self,
+        folder: &Folder,
+        name: &[u8],
+        neighbours: &[Vec<u8>],
+        spot: &Spot<'_>,
+    ) -> io::Result<Item> {
         let status = folder.status(name)?;
         Ok(match status.kind {
-            _ if name == b".git" => Item::LeftOut(Why::Repository),
+            Type::Folder | Type::Link if name == b".git" => Item::LeftOut(Why::Repository),
             Type::Special => Item::LeftOut(Why::Special),
-            Type::File if status.length > FILE_BYTES => Item::LeftOut(Why::TooLarge),
+            Type::File if status.length > FILE_BYTES => {
+                Item::LeftOut(if spot.is_output { Why::BuildOutput } else { Why::TooLarge })
+            }
             Type::File if self.focus.is_some() && !folder.can_read(name) => Item::LeftOut(Why::Unreadable),
             Type::File | Type::Link => Item::Leaf(status),
             Type::Folder => match self.enter(&folder.enter(name)?, name, neighbours, spot)? {
@@ -148,7 +214,7 @@ impl<'a> Scan<'a> {
         outer: &Spot<'_>,
     ) -> io::Result<Result<Listing, Why>> {
         let path = outer.path.join(path_of(name));
-        if self.store_path.as_ref() == Some(&path) {
+        if self.store_path.as_ref() == Some(&path) || name == SET_ASIDE_IN_PROJECT.as_bytes() {
             return Ok(Err(Why::Store));
         }
         if outer.depth >= DEPTH {
@@ -163,29 +229,57 @@ impl<'a> Scan<'a> {
         });
         // `None` where there is no git to ask.
         let is_scratch = place.as_ref().and_then(|it| Some(it.is_ignored && !it.holds_tracked()?));
-        let is_regenerable = is_scratch != Some(false)
-            && !self.pinned.contains(&path)
-            && (regenerable::by_name_alone(name)
-                || is_scratch.is_some() && regenerable::by_neighbours(name, neighbours)
-                || regenerable::by_content(name, folder, is_scratch.is_some()));
+        let is_ignored = place.as_ref().is_some_and(|it| it.is_ignored) && is_scratch != Some(false);
         // One with a repository of its own, such as a published site, may hold work.
-        if is_regenerable && folder.status(b".git").is_err() {
+        let may_be_tools = is_scratch != Some(false) && !self.pinned.contains(&path) && folder.status(b".git").is_err();
+        let is_environment = may_be_tools && regenerable::is_environment(name, folder, is_scratch.is_some());
+        let is_output = may_be_tools && is_scratch.is_some() && regenerable::is_build_output(name, folder, neighbours);
+        let mut spot = Spot { path, depth: outer.depth + 1, place, is_environment, ..outer.clone() };
+        let is_regenerable = may_be_tools
+            && !is_environment
+            && (regenerable::by_name_alone(name)
+                || outer.is_environment && regenerable::is_of_environment(name)
+                || regenerable::is_cache(name, folder, neighbours, is_scratch.is_some()));
+        if is_regenerable && name == b"__pycache__" {
             return Ok(Err(Why::Regenerable));
         }
+        let is_sure = is_regenerable || is_environment || is_output;
+        if is_sure || may_be_tools && is_scratch.is_some() && regenerable::may_be_build_output(name) {
+            self.tool_folders.lock().unwrap_or_else(PoisonError::into_inner).push((spot.path.clone(), is_sure));
+            spot.is_output = true;
+        }
+        if is_regenerable {
+            return self.list_in_part(folder, &spot, Why::Regenerable);
+        }
 
-        let is_ignored = place.as_ref().is_some_and(|it| it.is_ignored) && is_scratch != Some(false);
-        let own = (is_ignored && outer.ignored.is_none()).then(|| Tally::new(IGNORED_FOLDER));
-        let ignored = own.as_ref().or(outer.ignored);
-        let names = folder.names(ignored.unwrap_or(&self.tally).most_entries() + 1)?;
+        let own = (is_ignored && outer.tally.is_none()).then(|| Tally::new(IGNORED_FOLDER));
+        let why = if spot.is_output { Why::BuildOutput } else { Why::TooLarge };
+        if own.is_some() && self.remembers(folder, Verdict::TooLarge) {
+            return self.list_in_part(folder, &spot, why);
+        }
+        let tally = own.as_ref().or(outer.tally);
+        let names = folder.names(tally.unwrap_or(&self.tally).most_entries() + 1)?;
         if names.iter().any(|name| name == b".git")
-            && let Some(nested) = Repository::at(self.store, &self.root.join(&path))
+            && let Some(nested) = Repository::at(self.store, &self.root.join(&spot.path))
         {
             let rules = rules.or_else(|| Some(folder.read(b".gitignore").ok()?.1));
-            place.insert(Place::new(Arc::new(nested))).add_rules(&rules.unwrap_or_default());
+            spot.place.insert(Place::new(Arc::new(nested))).add_rules(&rules.unwrap_or_default());
+            if own.is_some() {
+                let own = Tally::new(NESTED_REPOSITORY);
+                let listing = self.list(
+                    folder,
+                    folder.names(own.most_entries() + 1)?,
+                    &Spot { tally: Some(&own), ..spot.clone() },
+                );
+                return if own.is_over() { self.list_in_part(folder, &spot, why) } else { Ok(Ok(listing)) };
+            }
         }
-        let listing = self.list(folder, names, &Spot { path, depth: outer.depth + 1, place, ignored });
-        match own {
-            Some(own) if own.is_over() => return Ok(Err(Why::TooLarge)),
+        let listing = self.list(folder, names, &Spot { tally, ..spot.clone() });
+        match &own {
+            Some(own) if own.is_over() => {
+                self.remember(folder, Verdict::TooLarge);
+                return self.list_in_part(folder, &spot, why);
+            }
             Some(own) => self.tally.add(own.total()),
             None => {}
         }

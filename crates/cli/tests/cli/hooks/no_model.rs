@@ -23,7 +23,7 @@ fn an_unproven_call_is_left_to_the_harness_and_can_be_undone() {
             assert_eq!(session.shell("touch made").json, json!(null));
         }
         session.home.write("made", "").unwrap();
-        assert_eq!(run(&session.home, &["undo", "--yes"]).code, 0);
+        assert_eq!(run(&session.home, &["undo", "--yes", "--force"]).code, 0);
         assert!(!session.home.has("made"));
         let log = std::fs::read_to_string(session.home.path().join(".local/state/interlock/audit.jsonl")).unwrap();
         assert_eq!((log.matches(r#""by":"harness""#).count(), session.reviews()), (4, 0), "{log}");

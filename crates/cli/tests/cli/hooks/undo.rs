@@ -38,13 +38,13 @@ fn the_loss_of_what_no_checkpoint_holds_is_announced_and_no_earlier_batch_is_und
     session.lose_notes();
     session.after("rm NOTES.md");
     let big = session.home.project().join("big\x1b[2J");
-    std::fs::File::create(&big).unwrap().set_len(1 << 30).unwrap();
+    std::fs::File::create(&big).unwrap().set_len(3 << 30).unwrap();
     session.shell("rm big*");
     std::fs::remove_file(big).unwrap();
-    assert_contains(&session.after("rm big*"), &[r"no checkpoint holds what was removed: big\\x1b[2J"]);
+    assert_contains(&session.after("rm big*"), &[r"no checkpoint holds what was removed or overwritten: big\\x1b[2J"]);
     assert_eq!((run(&session.home, &["undo", "--yes"]).code, session.home.has("NOTES.md")), (1, false));
     let undone = run(&session.home, &["undo", "1", "--and-later", "--yes"]).stdout;
-    assert_contains(&undone, &["restored NOTES.md", "interlock undo 1 --and-later --force"]);
+    assert_contains(&undone, &["Partly undid", "restored NOTES.md", "it was in no checkpoint"]);
 }
 
 #[test]
@@ -80,11 +80,43 @@ fn the_log_gives_each_call_its_session_its_facts_and_the_number_that_undoes_it()
 }
 
 #[test]
-fn with_no_after_hook_the_present_stands_for_the_end_with_a_warning() {
+fn with_no_after_event_nothing_is_taken_back_unasked() {
     let session = Session::new(CLAUDE);
     session.lose_notes();
-    assert_contains(&run(&session.home, &["undo", "--yes"]).stdout, &["restored NOTES.md", "changes of your own"]);
-    assert!(session.home.has("NOTES.md"));
+    let refused = run(&session.home, &["undo", "--yes"]);
+    assert_contains(&refused.stdout, &["may be yours: NOTES.md", "interlock undo 1 --force"]);
+    assert_eq!((refused.code, session.home.has("NOTES.md")), (1, false));
+    assert_contains(&run(&session.home, &["undo", "1", "--force", "--yes"]).stdout, &["restored NOTES.md"]);
+}
+
+#[test]
+fn some_paths_are_undone_and_a_purge_ends_the_history() {
+    let session = Session::new(CLAUDE);
+    session.shell("rm README.md docs/guide.md");
+    ["README.md", "docs/guide.md"]
+        .iter()
+        .for_each(|name| std::fs::remove_file(session.home.project().join(name)).unwrap());
+    session.after("rm README.md docs/guide.md");
+    assert_contains(&run(&session.home, &["undo", "1", "--yes", "--", "src"]).stderr, &["changed nothing at"]);
+    assert_eq!(run(&session.home, &["undo", "1", "--yes", "--", "docs/../docs/"]).code, 0);
+    assert_eq!(["README.md", "docs/guide.md"].map(|name| session.home.has(name)), [false, true]);
+    assert_eq!(run(&session.home, &["undo", "--purge", "--yes"]).code, 0);
+    assert_contains(&run(&session.home, &["undo", "--yes"]).stdout, &["No recorded batch"]);
+}
+
+#[test]
+fn history_and_saved_rules_follow_a_renamed_project() {
+    let session = Session::new(CLAUDE);
+    session.lose_notes();
+    session.after("rm NOTES.md");
+    assert_eq!(run(&session.home, &["permissions", "deny", "bash(npm publish *)"]).code, 0);
+    let renamed = session.home.path().join("renamed");
+    std::fs::rename(session.home.project(), &renamed).unwrap();
+    std::fs::create_dir(session.home.project()).unwrap();
+    let there = |words: &[&str]| run(&session.home, &[words, &["--cwd", renamed.to_str().unwrap()]].concat()).stdout;
+    assert_contains(&there(&["undo", "--yes"]), &["restored NOTES.md"]);
+    assert_contains(&there(&["permissions"]), &["npm publish"]);
+    assert!(renamed.join("NOTES.md").exists() && !run(&session.home, &["permissions"]).stdout.contains("npm publish"));
 }
 
 #[test]

@@ -4,6 +4,7 @@ use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
 
+use interlock_files::owner_only::create_folder;
 use serde::{Deserialize, Serialize};
 
 use super::super::folder::{Folder, Status, Type};
@@ -13,8 +14,8 @@ use super::{enter, is_folder, leads_to_packages};
 use crate::record::names::{self, bytes_of, path_of};
 use crate::record::objects::cache::Cache;
 use crate::record::objects::{Objects, garbage};
-use crate::record::{Extent, Hex, Record, Why};
-use crate::store::{lock, make_folder};
+use crate::record::{Extent, Record, Why};
+use crate::store::lock;
 use crate::{Rules, Store};
 
 /// Holds the table of the watched files that were last stored.
@@ -90,15 +91,18 @@ impl Baseline {
         let root = whole.root();
         let mut watched = Watched { root, rules, paths: Vec::new(), unrecorded: vec![".git".into()] };
         let mut tool_folders = Vec::new();
-        for left_out in whole.left_out() {
-            let path = &left_out.path;
-            let is_open = matches!(left_out.why, Why::Regenerable | Why::TooLarge)
+        let made_by_tools = whole.tool_folders().iter().map(|path| (path, Why::Regenerable));
+        let others =
+            whole.left_out().iter().filter(|it| !whole.tool_folders().iter().any(|top| it.path.starts_with(top)));
+        for (path, why) in made_by_tools.chain(others.map(|it| (&it.path, it.why))) {
+            let why = if why == Why::BuildOutput { Why::Regenerable } else { why };
+            let is_open = matches!(why, Why::Regenerable | Why::TooLarge)
                 && !path.ends_with(".git")
                 && path.iter().count() < DEPTH;
             match is_open.then(|| enter(root, path).ok()).flatten() {
                 Some(folder) => {
                     // One that is too large is read-only to the command, so its top is enough.
-                    let is_watched = left_out.why == Why::Regenerable && rules.is_watched(root, path, Path::new(""));
+                    let is_watched = why == Why::Regenerable && rules.is_watched(root, path, Path::new(""));
                     watched.list(&folder, path, path, is_watched)?;
                     watched.paths.push(path.clone());
                     tool_folders.push(path.clone());
@@ -124,10 +128,10 @@ fn record(store: &Store, root: &Path, paths: &[PathBuf]) -> io::Result<Record> {
     let place = store.place_of(root);
     let _lock = lock(&place, File::try_lock_shared)?;
     let table = place.join(WATCHED_CACHE);
-    make_folder(&table)?;
+    create_folder(&table)?;
     let cache = Cache::load(&table);
     let (tree, left_out) = named::record(root, paths, &Objects::at(&place), Some(&cache))?;
     cache.save(&table)?;
-    garbage::spare(&place, tree, None)?;
-    Ok(Record { root: root.to_owned(), extent: Extent::Paths(Vec::new()), tree: Hex(tree), refs: None, left_out })
+    let record = Record { left_out, ..Record::empty(root, Extent::Paths(Vec::new()), tree) };
+    garbage::spare(&place, &record).map(|()| record)
 }

@@ -88,7 +88,7 @@ impl Look {
         let place = store.place_of(root);
         let known = pinned::load(&place);
         let doubtful: Vec<_> = self.doubtful.iter().filter(|path| !known.contains(*path)).collect();
-        let mut left_out = Vec::new();
+        let (mut left_out, mut tool_folders) = (Vec::new(), Vec::new());
         let mut is_unsure = false;
         if !doubtful.is_empty() {
             let scan = Scan::new(store, root, None);
@@ -96,6 +96,7 @@ impl Look {
                 listing.left_out(Path::new(""), &mut left_out);
             }
             is_unsure = scan.excess().is_some();
+            [tool_folders, _] = scan.tool_folders();
         }
         // A mark may take effect much later, when the folder comes to be ignored.
         let marks = self
@@ -104,7 +105,10 @@ impl Look {
             .filter(|it| it.path.file_name().is_some_and(|name| regenerable::is_mark(name.as_encoded_bytes())));
         let marked: Vec<_> = marks.filter_map(|it| it.path.parent()).collect();
         let is_lost = |path: &&PathBuf| {
-            is_unsure || marked.contains(&path.as_path()) || left_out.iter().any(|it| path.starts_with(&it.path))
+            is_unsure
+                || marked.contains(&path.as_path())
+                || tool_folders.iter().any(|it| path.starts_with(it))
+                || left_out.iter().any(|it| path.starts_with(&it.path))
         };
         let mut all = known.clone();
         all.extend(doubtful.into_iter().filter(is_lost).cloned());

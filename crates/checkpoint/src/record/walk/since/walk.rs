@@ -20,7 +20,7 @@ use crate::record::names::{bytes_of, path_of};
 use crate::record::objects::cache::Cache;
 use crate::record::objects::tree::{self, Entry};
 use crate::record::objects::{Objects, id_of};
-use crate::record::{Node, WORTH_THREADS, Why};
+use crate::record::{BlobHasher, Node, WORTH_THREADS, Why};
 use crate::{Rules, Store};
 
 const CAN_LIST: u32 = 0o500;
@@ -166,7 +166,8 @@ impl Walk<'_> {
         if self.tool_folders.contains(&*path) {
             let left_out = self.baseline.whole.left_out();
             let found = left_out.binary_search_by(|it| it.path.cmp(&path)).ok().and_then(|at| left_out.get(at));
-            let is_regenerable = found.is_some_and(|it| it.why == Why::Regenerable);
+            let is_regenerable = found.is_some_and(|it| matches!(it.why, Why::Regenerable | Why::BuildOutput))
+                || self.baseline.whole.tool_folders().contains(&path);
             if is_regenerable && self.rules.is_watched(self.root, &path, Path::new("")) {
                 zone = Zone::Watched;
             } else if is_folder {
@@ -263,12 +264,16 @@ impl Walk<'_> {
 
     fn is_same(&self, folder: &Folder, name: &[u8], status: &Status, before: Option<Node>) -> bool {
         let blob = match before {
-            Some(Node::File { blob, mode }) if status.kind == Type::File && mode == status.mode => blob,
+            Some(Node::File { blob, mode, .. }) if status.kind == Type::File && mode == status.mode => blob,
             Some(Node::Link { blob }) if status.kind == Type::Link => blob,
             _ => return false,
         };
         let known = self.caches.iter().find_map(|cache| cache.get(status.key()));
-        known.or_else(|| id_of(Kind::Blob, &content(folder, name, status).ok()?.1).ok()) == Some(blob)
+        let read = || match status.kind {
+            Type::File => folder.file(name).and_then(|(status, file)| BlobHasher::of(file, status.length)),
+            _ => id_of(Kind::Blob, &content(folder, name, status)?.1),
+        };
+        known.or_else(|| read().ok()) == Some(blob)
     }
 
     /// Whether a folder that held nothing is a tool's, going only by its name and by what was there before.

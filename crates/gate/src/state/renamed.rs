@@ -1,0 +1,52 @@
+//! Knows a project's folder again after it was renamed, so that its history and its saved rules can follow.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use interlock_files::{identity_at, owner_only};
+use interlock_types::Workspace;
+
+use crate::state_folder;
+
+/// Holds a file for each project that has something stored. It is named by the folder's identity, and holds its path.
+const FOLDER: &str = "projects";
+
+/// The project's file there, and the path that the file held.
+fn look_up(workspace: &Workspace, project: &Path) -> Option<(PathBuf, Option<PathBuf>)> {
+    let file = PathBuf::from(state_folder(workspace).join(FOLDER).join(identity_at(project)?));
+    let known = std::fs::read_to_string(&file).ok().filter(|path| !path.is_empty());
+    Some((file, known.map(PathBuf::from)))
+}
+
+fn write(file: &Path, project: &Path) -> io::Result<()> {
+    owner_only::create_folder(file.with_file_name(""))?;
+    std::fs::write(file, project.as_os_str().as_encoded_bytes())
+}
+
+/// For when something is stored for a project, whose path has its links resolved.
+pub(crate) fn note(workspace: &Workspace, project: &Path) {
+    if let Some((file, None)) = look_up(workspace, project)
+        && let Err(error) = write(&file, project)
+    {
+        tracing::warn!(%error, "the project won't be known again if it is renamed");
+    }
+}
+
+/// Calls `follow` with the project's old path, once, if it was renamed since something was stored for it.
+pub(crate) fn follow(workspace: &Workspace, project: &Path, follow: impl FnOnce(&Path) -> io::Result<()>) {
+    let was_renamed = || {
+        let (file, old) = look_up(workspace, project)?;
+        // A folder can be mounted in two places.
+        let old = old.filter(|old| old != project && identity_at(old) != identity_at(project))?;
+        Some((file, old))
+    };
+    let Some((file, _)) = was_renamed() else { return };
+    let followed = || {
+        let lock = std::fs::File::open(&file)?;
+        lock.lock()?;
+        was_renamed().map_or(Ok(()), |(file, old)| follow(&old).and_then(|()| write(&file, project)))
+    };
+    if let Err(error) = followed() {
+        tracing::warn!(%error, "what was stored for the project did not follow its new name");
+    }
+}
