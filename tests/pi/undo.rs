@@ -41,7 +41,7 @@ fn a_loss_is_announced_and_undone_and_the_undo_is_undone() {
     );
     assert_eq!(work(&world), before);
     assert_contains(&world.interlock(&["undo", "--yes"]), &["No batch is left"]);
-    world.interlock(&["undo", "3", "--yes"]);
+    world.interlock(&["undo", "2", "--yes"]);
     assert_eq!(work(&world), after);
 }
 

@@ -109,7 +109,7 @@ fn history_and_saved_rules_follow_a_renamed_project() {
     let session = Session::new(CLAUDE);
     session.lose_notes();
     session.after("rm NOTES.md");
-    assert_eq!(run(&session.home, &["permissions", "deny", "bash(npm publish *)"]).code, 0);
+    assert_eq!(run(&session.home, &["permissions", "add", "deny", "bash(npm publish *)"]).code, 0);
     let renamed = session.home.path().join("renamed");
     std::fs::rename(session.home.project(), &renamed).unwrap();
     std::fs::create_dir(session.home.project()).unwrap();
