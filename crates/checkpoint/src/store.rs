@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use interlock_files::entries;
 use interlock_files::owner_only::create_folder;
 
-use crate::record::names::{bytes_of, path_of};
+use interlock_files::names::{bytes_of, path_of};
 
 const VERSION: u32 = 2;
 const LOCK_WAIT: Duration = Duration::from_secs(10);

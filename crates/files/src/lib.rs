@@ -4,6 +4,7 @@
 pub mod git;
 mod identity;
 mod links;
+pub mod names;
 pub mod owner_only;
 mod read;
 mod walk;

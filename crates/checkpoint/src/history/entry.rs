@@ -112,7 +112,7 @@ impl Span {
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct RealPath(#[serde(with = "crate::record::names::path")] PathBuf);
+pub(crate) struct RealPath(#[serde(with = "interlock_files::names::path")] PathBuf);
 
 impl RealPath {
     fn of(path: &Path) -> Self {

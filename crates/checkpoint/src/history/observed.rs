@@ -6,11 +6,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
-use interlock_files::{changed_at, identity, identity_at};
+use interlock_files::{changed_at, identity, identity_at, names};
 use serde::{Deserialize, Serialize};
 
 use super::entry::Span;
-use crate::record::{Difference, Node, names};
+use crate::record::{Difference, Node};
 use crate::{Record, Store};
 
 /// A file's times may lag the clock by one tick of the kernel.

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 
 use super::journal::Journal;
 use crate::Store;
-use crate::record::names::bytes_of;
 use crate::store::replace;
 use crate::undo::aside::remove_tree;
 use crate::watch::stored;
+use interlock_files::names::bytes_of;
 
 impl Store {
     /// What was stored for roots at or under `old` now belongs to those at `new`. Batches of an earlier project at

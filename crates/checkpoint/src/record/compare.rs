@@ -4,11 +4,11 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use super::names::{bytes_of, path_of};
 use super::objects::Objects;
 use super::objects::tree::{self, Entry, Node};
 use super::{Extent, ObjectId, Record};
 use crate::Store;
+use interlock_files::names::{bytes_of, path_of};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct Difference {

@@ -5,11 +5,11 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::compare::entry_at;
-use super::names::{bytes_of, path_of};
 use super::objects::Objects;
 use super::objects::tree::{self, Entry, Node};
 use super::{ObjectId, Record};
 use crate::Store;
+use interlock_files::names::{bytes_of, path_of};
 
 impl Store {
     /// What a folder holds, by path from the root.

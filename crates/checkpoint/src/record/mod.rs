@@ -3,7 +3,6 @@
 mod compare;
 mod git;
 mod listing;
-pub(crate) mod names;
 mod objects;
 pub(crate) mod spelling;
 #[cfg(test)]
@@ -20,6 +19,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 pub(crate) use gix_hash::ObjectId;
+use interlock_files::names;
 use serde::{Deserialize, Serialize};
 
 pub(crate) use self::{

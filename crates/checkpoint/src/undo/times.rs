@@ -10,7 +10,7 @@ use bstr::ByteSlice;
 
 use super::tree::Tree;
 use crate::history::git::Git;
-use crate::record::names::{bytes_of, path_of};
+use interlock_files::names::{bytes_of, path_of};
 
 const COMPILED: &[&str] =
     &["o", "obj", "a", "so", "dylib", "dll", "exe", "lib", "lo", "class", "jar", "pyc", "wasm", "hi", "beam", "gch"];

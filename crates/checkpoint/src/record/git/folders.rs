@@ -9,7 +9,6 @@ use interlock_files::{entries, identity_at, resolve, walk};
 use serde::{Deserialize, Serialize};
 
 use super::{Repository, object_files};
-use crate::record::names::{self, path_of};
 use crate::record::objects::Objects;
 use crate::record::objects::cache::Cache;
 use crate::record::walk::folder::{Folder, Type};
@@ -17,6 +16,7 @@ use crate::record::walk::limits::{DEPTH, GIT_FOLDER_ENTRIES};
 use crate::record::walk::save::Saver;
 use crate::record::walk::scan::{Item, Listing};
 use crate::record::{Hex, LeftOut, Why};
+use interlock_files::names::{self, path_of};
 
 /// These hold other git folders, which are recorded by themselves.
 const INNER: [&[u8]; 2] = [b"worktrees", b"modules"];

@@ -7,7 +7,7 @@ use gix_glob::pattern::Case;
 use gix_ignore::Search;
 
 use super::{Repository, read};
-use crate::record::names::path_of;
+use interlock_files::names::path_of;
 
 /// A folder's place in its repository, with the ignore files that apply there.
 #[derive(Clone)]

@@ -17,9 +17,9 @@ use gix_config::file::{Metadata, includes, init};
 use gix_hash::ObjectId;
 use interlock_files::git::{common_folder, git_folder, read_index};
 
-use super::names::{bytes_of, path_of};
 use super::walk::folder::Status;
 use crate::Store;
+use interlock_files::names::{bytes_of, path_of};
 
 /// The content of an ordinary file. Anything else could block, and reads as missing.
 fn read(path: &Path) -> Option<Vec<u8>> {

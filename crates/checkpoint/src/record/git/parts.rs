@@ -8,7 +8,7 @@ use gix_hash::ObjectId;
 
 use super::folders::GitFolder;
 use crate::record::Node;
-use crate::record::names::path_of;
+use interlock_files::names::path_of;
 
 /// What git keeps while an operation is in progress. `X_HEAD` and `X_MSG` are such files too.
 const OPERATIONS: [&str; 6] = ["rebase-merge", "rebase-apply", "sequencer", "MERGE_", "BISECT_", "NOTES_MERGE_"];

@@ -17,10 +17,10 @@ use super::reftable::Tables;
 use super::{format_1, object_files, staged};
 use crate::Store;
 use crate::record::compare::{differences, entry_at};
-use crate::record::names::{bytes_of, path_of};
 use crate::record::objects::tree::Entry;
 use crate::record::objects::{HASH, Objects};
 use crate::record::{Node, Record, Why};
+use interlock_files::names::{bytes_of, path_of};
 
 const STASH: &str = "refs/stash";
 const TABLES: &str = "reftable/tables.list";

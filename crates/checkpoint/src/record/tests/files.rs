@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 use std::os::unix::fs::symlink;
 
 use super::*;
-use crate::record::names::path_of;
+use interlock_files::names::path_of;
 
 const NAMES: &[&[u8]] = &[
     b"a",

@@ -10,10 +10,10 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use super::names::bytes_of;
 use super::objects::{garbage::RECENT, tree};
 use super::{Extent, Hex, Node, Record, Why};
 use crate::Store;
+use interlock_files::names::bytes_of;
 
 /// Each path's type, mode and content.
 type Picture = BTreeMap<PathBuf, (char, u32, Vec<u8>)>;

@@ -148,7 +148,7 @@ mod system {
     use std::path::{Path, PathBuf};
 
     use super::*;
-    use crate::record::names::{bytes_of, path_of};
+    use interlock_files::names::{bytes_of, path_of};
 
     pub(in crate::record) struct Folder(PathBuf);
 

@@ -12,11 +12,11 @@ use gix_object::tree::EntryKind;
 use super::folder::{Folder, Type};
 use super::limits::DEPTH;
 use super::save::{Outcome, entry, store, why_not};
-use crate::record::names::bytes_of;
 use crate::record::objects::Objects;
 use crate::record::objects::cache::Cache;
 use crate::record::objects::tree::{self, Entry};
 use crate::record::{LeftOut, Why};
+use interlock_files::names::bytes_of;
 
 #[derive(Default)]
 struct Wanted<'a>(BTreeMap<&'a OsStr, Wanted<'a>>);

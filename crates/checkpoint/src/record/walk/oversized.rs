@@ -9,9 +9,9 @@ use super::folder::{Folder, Type};
 use super::limits::{NESTED_REPOSITORY, PART_OF_OVERSIZED, PARTS_OF_OVERSIZED, Tally};
 use super::scan::{Item, Listing, Scan, Spot};
 use crate::record::Why;
-use crate::record::names::path_of;
 use crate::record::objects::HASH;
 use crate::record::objects::cache::{Key, key};
+use interlock_files::names::path_of;
 
 /// As in `vendor/example.com/owner/name`.
 const SEARCH_DEPTH: usize = 3;

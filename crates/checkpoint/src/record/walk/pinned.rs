@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use crate::record::names::{bytes_of, path_of};
 use crate::store::replace;
+use interlock_files::names::{bytes_of, path_of};
 
 const FILE: &str = "pinned";
 

@@ -14,11 +14,11 @@ use super::limits::FILE_BYTES;
 use super::map;
 use super::scan::{Item, Listing};
 use crate::record::git::{Repository, attributes_convert};
-use crate::record::names::path_of;
 use crate::record::objects::cache::Cache;
 use crate::record::objects::tree::{self, Entry};
 use crate::record::objects::{Objects, chunks};
 use crate::record::{LeftOut, Why};
+use interlock_files::names::path_of;
 
 pub(in crate::record) struct Saver<'a> {
     objects: &'a Objects,

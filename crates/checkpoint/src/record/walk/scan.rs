@@ -15,10 +15,10 @@ use super::{map, pinned, regenerable};
 use crate::Store;
 use crate::record::git::Repository;
 use crate::record::git::ignores::Place;
-use crate::record::names::{bytes_of, path_of};
 use crate::record::objects::cache::Cache;
 use crate::record::{LeftOut, Why};
 use crate::undo::aside::SET_ASIDE_IN_PROJECT;
+use interlock_files::names::{bytes_of, path_of};
 
 #[derive(Default)]
 pub(in crate::record) struct Listing(pub(in crate::record) Vec<(Vec<u8>, Item)>);

@@ -11,12 +11,12 @@ use super::super::folder::{Folder, Status, Type};
 use super::super::limits::DEPTH;
 use super::super::named;
 use super::{enter, is_folder, leads_to_packages};
-use crate::record::names::{self, bytes_of, path_of};
 use crate::record::objects::cache::Cache;
 use crate::record::objects::{Objects, garbage};
 use crate::record::{Extent, Record, Why};
 use crate::store::lock;
 use crate::{Rules, Store};
+use interlock_files::names::{self, bytes_of, path_of};
 
 /// Holds the table of the watched files that were last stored.
 pub(super) const WATCHED_CACHE: &str = "watched";

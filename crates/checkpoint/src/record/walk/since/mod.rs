@@ -15,8 +15,8 @@ use super::scan::Scan;
 use super::{pinned, regenerable};
 use crate::Store;
 use crate::record::git::Repository;
-use crate::record::names::bytes_of;
 use crate::record::{Node, Why};
+use interlock_files::names::bytes_of;
 
 /// What is at a path now.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -16,12 +16,12 @@ use super::baseline::{WATCHED_CACHE, stamp};
 use super::{Altered, Baseline, Look, Now, leads_to_packages};
 use crate::record::git::Repository;
 use crate::record::git::ignores::Place;
-use crate::record::names::{bytes_of, path_of};
 use crate::record::objects::cache::Cache;
 use crate::record::objects::tree::{self, Entry};
 use crate::record::objects::{Objects, id_of};
 use crate::record::{BlobHasher, Node, WORTH_THREADS, Why};
 use crate::{Rules, Store};
+use interlock_files::names::{bytes_of, path_of};
 
 const CAN_LIST: u32 = 0o500;
 /// Beyond this, other programs can no longer name what is in a folder.

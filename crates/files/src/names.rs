@@ -6,11 +6,13 @@ use std::path::{Path, PathBuf};
 use bstr::{ByteSlice, ByteVec};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-pub(crate) fn bytes_of(path: &Path) -> Cow<'_, [u8]> {
+/// On Windows, what is not Unicode is replaced.
+pub fn bytes_of(path: &Path) -> Cow<'_, [u8]> {
     Vec::from_path_lossy(path)
 }
 
-pub(crate) fn path_of(bytes: &[u8]) -> PathBuf {
+/// The reverse of [`bytes_of`].
+pub fn path_of(bytes: &[u8]) -> PathBuf {
     bytes.to_path_lossy().into_owned()
 }
 
@@ -35,27 +37,31 @@ impl Spelled {
 }
 
 /// For `#[serde(with)]` on a `PathBuf`.
-pub(crate) mod path {
+pub mod path {
     use super::*;
 
-    pub(crate) fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
+    /// As text if it is UTF-8, and otherwise as bytes.
+    pub fn serialize<S: Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::Error> {
         Spelled::new(path).serialize(serializer)
     }
 
-    pub(crate) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
+    /// From either form.
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<PathBuf, D::Error> {
         Spelled::deserialize(deserializer).map(Spelled::into_path)
     }
 }
 
 /// For `#[serde(with)]` on a `Vec<PathBuf>`.
-pub(crate) mod paths {
+pub mod paths {
     use super::*;
 
-    pub(crate) fn serialize<S: Serializer>(paths: &[PathBuf], serializer: S) -> Result<S::Ok, S::Error> {
+    /// As text if it is UTF-8, and otherwise as bytes.
+    pub fn serialize<S: Serializer>(paths: &[PathBuf], serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_seq(paths.iter().map(|path| Spelled::new(path)))
     }
 
-    pub(crate) fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<PathBuf>, D::Error> {
+    /// From either form.
+    pub fn deserialize<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<PathBuf>, D::Error> {
         Ok(Vec::deserialize(deserializer)?.into_iter().map(Spelled::into_path).collect())
     }
 }
