@@ -1,13 +1,14 @@
 //! Runs a command where it can reach only what its [`Terms`] list.
 //!
 //! On Linux, the system's bubblewrap makes the namespaces and starts a helper in them, which adds Landlock and seccomp
-//! and then starts the command. Elsewhere, [`Sandbox::probe`] says that there is no sandbox.
+//! and then starts the command. The caller stays outside as its [`Supervisor`]. Elsewhere, [`Sandbox::probe`] says that there is no sandbox.
 //!
 //! `INTERLOCK_LANDLOCK_ABI=N` makes this crate use no Landlock feature newer than ABI `N`, and none at all for 0. It is
 //! for testing what older kernels get.
 
 #[cfg(target_os = "linux")]
 mod linux;
+mod supervisor;
 mod terms;
 #[cfg(not(target_os = "linux"))]
 mod unsupported;
@@ -21,6 +22,7 @@ use serde::{Deserialize, Serialize};
 
 #[cfg(target_os = "linux")]
 use linux as system;
+pub use supervisor::{Barrier, Carrier, Change, Leftover, Obstacle, Pause, Stopped, Supervisor};
 pub use terms::{Cache, StandIn, Terms};
 #[cfg(not(target_os = "linux"))]
 use unsupported as system;
@@ -40,9 +42,9 @@ impl Sandbox {
 
     /// Runs `command` with this process's folder, environment and standard streams, until all its processes are gone.
     ///
-    /// The command starts once `on_start` has returned. An error means that it never ran.
-    pub fn run(&self, terms: &Terms, command: &[OsString], on_start: impl FnOnce(Running)) -> io::Result<Ended> {
-        self.0.run(terms, command, |running| on_start(Running(running)))
+    /// An error means that it never ran.
+    pub fn run(&self, terms: &Terms, command: &[OsString], supervisor: &mut dyn Supervisor) -> io::Result<Ended> {
+        self.0.run(terms, command, supervisor)
     }
 
     /// What it is made of, such as "bubblewrap 0.11.1, Landlock ABI 9".
@@ -63,12 +65,18 @@ impl Running {
 }
 
 /// How a confined command ended.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Ended {
     /// Its exit code, or 128 plus the signal that killed it.
     pub code: u8,
     /// The names of the processes that it left behind, which were ended. The command chose these names.
     pub left_running: Vec<String>,
+    /// Why the sandbox ended it, if it did.
+    pub stopped: Option<Stopped>,
+    /// Where it met the sandbox.
+    pub obstacles: Vec<Obstacle>,
+    /// What it left in scratch folders.
+    pub leftovers: Vec<Leftover>,
 }
 
 /// The helper's work inside the sandbox. `arguments` are those that follow the helper's own.

@@ -7,7 +7,7 @@ use std::process::ExitCode;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Ended, Terms};
+use crate::{Ended, Supervisor, Terms};
 
 const WHY: &str = "the sandbox needs Linux";
 
@@ -19,7 +19,7 @@ impl Sandbox {
         Err(WHY.to_owned())
     }
 
-    pub(crate) fn run(&self, _: &Terms, _: &[OsString], _: impl FnOnce(Running)) -> io::Result<Ended> {
+    pub(crate) fn run(&self, _: &Terms, _: &[OsString], _: &mut dyn Supervisor) -> io::Result<Ended> {
         match *self {}
     }
 

@@ -10,11 +10,11 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 
 use rustix::fs::{MemfdFlags, memfd_create};
-use tempfile::NamedTempFile;
 
 use super::channel::{Orders, Step};
 use super::plan::{Mount, Plan};
-use super::{STAGE, Sandbox, about};
+use super::stand_ins::StandIns;
+use super::{Mounter, STAGE, STAND_INS, Sandbox, about};
 
 const ISOLATION: &str = "--unshare-user --unshare-ipc --unshare-pid --unshare-net --unshare-uts --unshare-cgroup-try \
                          --new-session --die-with-parent --as-pid-1 --chdir / --cap-drop ALL";
@@ -28,36 +28,36 @@ pub(super) struct Setup {
     steps: Vec<(PathBuf, Step)>,
     /// Made read-only last, once the mounts in them have their places.
     sealed: Vec<PathBuf>,
-    empty_file: Option<NamedTempFile>,
 }
 
 impl Setup {
-    pub(super) fn new(sandbox: &Sandbox, plan: &Plan) -> io::Result<Self> {
+    pub(super) fn new(sandbox: &Sandbox, plan: &Plan, stand_ins: &mut StandIns) -> io::Result<Self> {
         let mut setup = Self::default();
         setup.words(ISOLATION);
-        if sandbox.helper_mounts {
+        if sandbox.mounter == Mounter::Helper {
             setup.words(MOUNTING);
         }
         if !plan.mounts.contains_key(Path::new("/")) {
             setup.sealed.push("/".into());
         }
         for (path, mount) in &plan.mounts {
-            if sandbox.helper_mounts {
-                setup.add_with_helper(sandbox, plan, path, mount)?;
-            } else {
+            if sandbox.mounter == Mounter::Bubblewrap {
                 setup.add_pins(plan, path, mount);
-                setup.add(sandbox, path, mount)?;
+                setup.add(sandbox, stand_ins, path, mount)?;
+            } else {
+                setup.add_with_steps(sandbox, stand_ins, plan, (path, mount))?;
             }
             if mount.is_writable() {
                 setup.orders.writable.push(path.into());
             }
         }
         setup.option("--ro-bind", &[&sandbox.helper, &Path::new(STAGE).join("helper")]);
+        setup.option("--ro-bind", &[stand_ins.folder(), STAND_INS.as_ref()]);
         for path in std::mem::take(&mut setup.sealed) {
             setup.option("--remount-ro", &[&path]);
         }
         let steps = setup.steps.drain(..).map(|(path, step)| (path.into(), step));
-        setup.orders.steps = sandbox.helper_mounts.then(|| steps.collect());
+        setup.orders.steps = (sandbox.mounter != Mounter::Bubblewrap).then(|| steps.collect());
         setup.orders.landlock_abi = sandbox.landlock_abi;
         Ok(setup)
     }
@@ -80,21 +80,31 @@ impl Setup {
             .map_err(|error| about(&sandbox.bubblewrap, error))
     }
 
-    fn add_with_helper(&mut self, sandbox: &Sandbox, plan: &Plan, path: &Path, mount: &Mount) -> io::Result<()> {
+    fn add_with_steps(
+        &mut self,
+        sandbox: &Sandbox,
+        stand_ins: &mut StandIns,
+        plan: &Plan,
+        (path, mount): (&Path, &Mount),
+    ) -> io::Result<()> {
         if let Some(pins) = plan.pins.get(path) {
             self.steps.push((path.into(), Step::Pin(pins.iter().map(Into::into).collect())));
         }
         let step = match mount {
             Mount::Protected { .. } if plan.is_last_layer(path) => Step::Protect,
-            Mount::Emptied { .. } if plan.is_last_layer(path) => Step::Empty,
+            Mount::Closed { .. } if plan.is_last_layer(path) => Step::Close,
+            Mount::Withheld => match stand_ins.add(path) {
+                Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+                name => Step::Withhold(name?),
+            },
             Mount::ProtectedLink => Step::Protect,
-            Mount::Overlay { own } if !sandbox.bubblewrap_overlays && plan.is_last_layer(path) => {
+            Mount::Overlay { own, must_be_writable } if !sandbox.bubblewrap_overlays && plan.is_last_layer(path) => {
                 let staged = Path::new(STAGE).join(self.steps.len().to_string());
                 self.option("--bind", &[own, &staged]);
-                self.add(sandbox, path, mount)?;
-                Step::Overlay(staged.into())
+                self.add(sandbox, stand_ins, path, &Mount::Overlay { own: own.clone(), must_be_writable: false })?;
+                Step::Overlay { own: staged.into(), must_be_writable: *must_be_writable }
             }
-            _ => return self.add(sandbox, path, mount),
+            _ => return self.add(sandbox, stand_ins, path, mount),
         };
         self.steps.push((path.into(), step));
         Ok(())
@@ -110,7 +120,7 @@ impl Setup {
         }
     }
 
-    fn add(&mut self, sandbox: &Sandbox, path: &Path, mount: &Mount) -> io::Result<()> {
+    fn add(&mut self, sandbox: &Sandbox, stand_ins: &mut StandIns, path: &Path, mount: &Mount) -> io::Result<()> {
         let mut identity = None;
         match mount {
             Mount::Shown { source, is_writable, id } => {
@@ -121,19 +131,21 @@ impl Setup {
                 self.option("--ro-bind", &[path, path]);
                 identity = Some(*id);
             }
-            Mount::Emptied { is_folder: true } => {
+            Mount::Closed { is_folder: true, leads_on } => {
+                self.words(if *leads_on { "--perms 0111" } else { "--perms 0000" });
                 self.option("--tmpfs", &[path]);
                 self.sealed.push(path.into());
             }
-            Mount::Emptied { is_folder: false } => {
-                let file = self.empty_file.take().map_or_else(NamedTempFile::new, Ok)?;
-                self.option("--ro-bind", &[file.path(), path]);
-                self.empty_file = Some(file);
+            Mount::Closed { .. } => self.option("--ro-bind", &[&stand_ins.closed()?, path]),
+            Mount::Withheld => {
+                let name = stand_ins.add(path).map_err(|error| about(path, error))?;
+                self.option("--ro-bind", &[&stand_ins.folder().join(name), path]);
             }
-            Mount::Overlay { own } if sandbox.bubblewrap_overlays => {
+            Mount::Overlay { own, .. } if sandbox.bubblewrap_overlays => {
                 self.option("--overlay-src", &[path]);
                 self.option("--overlay", &[&own.join("upper"), &own.join("work"), path]);
             }
+            Mount::Overlay { own, must_be_writable: true } => self.option("--bind", &[&own.join("alone"), path]),
             Mount::Overlay { .. } => self.option("--ro-bind", &[path, path]),
             Mount::Scratch => self.option("--tmpfs", &[path]),
             Mount::Devices => self.option("--dev", &[path]),

@@ -62,15 +62,25 @@ fn files_still_move_past_a_protected_one_and_deeper_paths_win() {
 }
 
 #[test]
-fn emptied_paths_read_as_empty_and_cannot_be_changed() {
+fn closed_paths_can_be_neither_read_nor_changed() {
     everywhere(|world| {
-        world.terms.emptied =
+        world.terms.closed =
             world.paths(&["home/project/a/.env", "home/project/keys", "home/tools/token", "home/hidden"]);
         world.terms.protected = world.paths(&["home/project/keys/one", "home/hidden"]);
         let prepare = "rm -rf ./*; mkdir a keys; echo decoy | tee a/.env keys/one ~/tools/token ~/hidden";
         world.outside(prepare);
-        assert_eq!(world.inside("cat a/.env ~/tools/token; ls -A keys; test -f a/.env; test ! -e ~/hidden"), "");
-        for script in ["echo x > a/.env", "chmod 666 a/.env", "rm a/.env", "mv a b", "touch keys/two", "mv keys k"] {
+        world.inside("test -f a/.env; test ! -e ~/hidden");
+        for script in [
+            "cat a/.env",
+            "cat ~/tools/token",
+            "ls keys",
+            "echo x > a/.env",
+            "chmod 666 a/.env",
+            "rm a/.env",
+            "mv a b",
+            "touch keys/two",
+            "mv keys k",
+        ] {
             world.outside(prepare);
             world.refuses(script);
         }
@@ -78,12 +88,12 @@ fn emptied_paths_read_as_empty_and_cannot_be_changed() {
 }
 
 #[test]
-fn thousands_of_files_can_be_emptied() {
+fn thousands_of_files_can_be_withheld() {
     everywhere(|world| {
-        let count = if world.can("helper_mounts") { 3500 } else { 100 };
+        let count = if world.can_join() { 3500 } else { 100 };
         world.outside(&format!("for n in $(seq {count}); do echo decoy > \"key $n\"; done"));
-        world.terms.emptied = (1..=count).map(|n| world.path(&format!("home/project/key {n}"))).collect();
-        assert_eq!(world.inside("cat key*; ls | wc -l"), count.to_string());
+        world.terms.withheld = (1..=count).map(|n| world.path(&format!("home/project/key {n}"))).collect();
+        assert_eq!(world.inside("grep -rs decoy . || ls | wc -l"), count.to_string());
     });
 }
 
@@ -91,8 +101,8 @@ fn thousands_of_files_can_be_emptied() {
 fn missing_paths_leave_no_placeholder() {
     everywhere(|world| {
         let missing = |name: &str| world.paths(&[&format!("home/project/{name}"), &format!("home/tools/{name}/x")]);
-        let (protected, emptied, scratch, replaced) = (missing("a"), missing("b"), missing("c"), missing("d"));
-        (world.terms.protected, world.terms.emptied) = (protected, emptied);
+        let (protected, closed, scratch, replaced) = (missing("a"), missing("b"), missing("c"), missing("d"));
+        (world.terms.protected, world.terms.closed) = (protected, closed);
         world.terms.scratch.extend(scratch);
         for path in replaced {
             world.terms.stand_ins.push(StandIn { path, source: world.path("temp"), is_writable: false });
@@ -112,7 +122,7 @@ fn a_path_that_became_a_link_shows_nothing() {
         for script in ["cat r/diary", "cat w/diary", "cat p/diary", "cat ~/private/diary"] {
             world.refuses(script);
         }
-        if world.can("helper_mounts") {
+        if world.can_join() {
             world.refuses("rm p");
         }
         world.outside("ln -s private ~/other");

@@ -93,7 +93,7 @@ fn a_failure_to_start_is_an_error_and_nothing_runs() {
         world.terms.stand_ins.push(StandIn { path: "/x".into(), source: world.path("gone"), is_writable: false });
         fails(world, "touch", "gone");
         world.terms = terms.clone();
-        world.terms.emptied.push("relative".into());
+        world.terms.closed.push("relative".into());
         fails(world, "touch", "not an absolute path");
         world.terms = terms;
         world.sandbox["bubblewrap"] = "/bin/true".into();

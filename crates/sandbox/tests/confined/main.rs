@@ -5,7 +5,9 @@
 mod caches;
 mod files;
 mod life;
+mod observed;
 mod probe;
 mod proven;
 mod reach;
+mod requests;
 mod world;

@@ -18,8 +18,9 @@ fn bubblewrap_is_never_taken_from_the_project() {
         let probe = |untrusted: &str| world.rig("probe").arg(&path).arg(world.path(untrusted)).output().unwrap();
         printed(&probe("home/project"));
         assert!(!world.path("home/project/ran").exists());
-        let said = String::from_utf8(probe("elsewhere").stderr).unwrap();
-        assert!(world.path("home/project/ran").exists() && said.contains("Install the bubblewrap package"), "{said}");
+        // One that is trusted and does not work gives way to the next.
+        printed(&probe("elsewhere"));
+        assert!(world.path("home/project/ran").exists());
     });
 }
 

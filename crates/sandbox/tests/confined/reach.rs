@@ -57,14 +57,8 @@ fn a_socket_bound_by_a_relative_name_is_out_of_reach() {
 }
 
 #[test]
-fn landlock_shuts_out_a_socket_that_is_made_later() {
+fn a_socket_that_is_made_later_is_out_of_reach() {
     everywhere(|world| {
-        if world.landlock_abi() < 9 {
-            if world.machine.landlock == "99" {
-                interlock_xtask::skipped("this kernel's Landlock is older than ABI 9");
-            }
-            return;
-        }
         let script = format!("touch started; until test -e go; do sleep 0.01; done; {} || exit 7", connect("late"));
         let mut command = world.confined(&script).spawn().unwrap();
         eventually(|| world.path("home/project/started").exists());

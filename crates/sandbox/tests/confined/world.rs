@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::time::{Duration, Instant};
 
-use interlock_sandbox::{StandIn, Terms};
+use interlock_sandbox::{Ended, StandIn, Terms};
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -16,22 +16,17 @@ const NOBODY: u32 = 65534;
 pub(crate) struct Machine {
     user: Option<u32>,
     pub(crate) landlock: &'static str,
-    /// False under Ubuntu's AppArmor profile.
-    pub(crate) helper_mounts: bool,
+    /// Who mounts. Under Ubuntu's AppArmor profile, the helper can't.
+    pub(crate) mounter: &'static str,
     /// False before bubblewrap 0.11.
     pub(crate) bubblewrap_overlays: bool,
 }
 
 fn machines() -> Vec<Machine> {
     let users = if rustix::process::geteuid().is_root() { vec![None, Some(NOBODY)] } else { vec![None] };
-    let kinds = [("99", true, true), ("0", true, false), ("4", false, true)];
+    let kinds = [("99", "Helper", true), ("0", "Joiner", false), ("4", "Bubblewrap", true)];
     let for_user = |user| {
-        kinds.map(|(landlock, helper_mounts, bubblewrap_overlays)| Machine {
-            user,
-            landlock,
-            helper_mounts,
-            bubblewrap_overlays,
-        })
+        kinds.map(|(landlock, mounter, bubblewrap_overlays)| Machine { user, landlock, mounter, bubblewrap_overlays })
     };
     users.into_iter().flat_map(for_user).collect()
 }
@@ -76,21 +71,36 @@ impl World {
         assert!(bare.as_ref().is_ok_and(|bare| bare.status.success()), "bubblewrap can't start here: {bare:?}");
         let probed = world.rig("probe").arg(tools).arg(world.path("home")).output().unwrap();
         world.sandbox = serde_json::from_str(&printed(&probed)).unwrap();
-        for (ability, is_kept) in
-            [("helper_mounts", machine.helper_mounts), ("bubblewrap_overlays", machine.bubblewrap_overlays)]
-        {
-            world.sandbox[ability] = (is_kept && world.can(ability)).into();
+        if machine.mounter != "Helper" && world.can_join() {
+            world.sandbox["mounter"] = machine.mounter.into();
+        }
+        if !machine.bubblewrap_overlays {
+            world.sandbox["bubblewrap_overlays"] = false.into();
         }
         world.terms.readable = ["/usr", "/bin", "/lib", "/lib64", "/etc"].map(PathBuf::from).into();
         world.terms.readable.extend(world.paths(&["home/tools", "home/missing"]));
+        world.terms.own_folder = world.path("notes");
         world.terms.writable = world.paths(&["home/project"]);
         world.terms.scratch = world.paths(&["home"]);
         world.terms.stand_ins = vec![StandIn { path: "/tmp".into(), source: world.path("temp"), is_writable: true }];
         world
     }
 
-    pub(crate) fn can(&self, ability: &str) -> bool {
-        self.sandbox[ability].as_bool().unwrap()
+    pub(crate) fn has_overlays(&self) -> bool {
+        self.can_join() || self.sandbox["bubblewrap_overlays"] == true
+    }
+
+    pub(crate) fn can_join(&self) -> bool {
+        self.sandbox["mounter"] != "Bubblewrap"
+    }
+
+    pub(crate) fn ended(&self) -> Ended {
+        serde_json::from_str(&self.read("notes/ended")).unwrap()
+    }
+
+    /// Until there is one, a request waits.
+    pub(crate) fn answer(&self, answer: &str) {
+        fs::write(self.path("notes/answer"), answer).unwrap();
     }
 
     pub(crate) fn landlock_abi(&self) -> i64 {

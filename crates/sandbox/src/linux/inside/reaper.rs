@@ -7,14 +7,14 @@ use std::time::{Duration, Instant};
 use rustix::io::{Errno, retry_on_intr};
 use rustix::process::{Pid, WaitOptions, wait};
 
-use crate::Ended;
+use crate::linux::channel::Report;
 
 /// Lets a process that is already on its way out finish, such as the `tee` in `> >(tee log)`.
 const GRACE: Duration = Duration::from_millis(50);
 const MOST_NAMES: usize = 20;
 
 /// The kernel kills whatever is left once the helper exits.
-pub(super) fn outlive(command: Pid) -> Ended {
+pub(super) fn outlive(command: Pid) -> Report {
     let code = loop {
         match retry_on_intr(|| wait(WaitOptions::empty())) {
             Ok(Some((pid, status))) if pid == command => {
@@ -25,7 +25,7 @@ pub(super) fn outlive(command: Pid) -> Ended {
         }
     };
     let left_running = if all_end_soon() { Vec::new() } else { names() };
-    Ended { code: code.and_then(|code| u8::try_from(code).ok()).unwrap_or(u8::MAX), left_running }
+    Report::Ended { code: code.and_then(|code| u8::try_from(code).ok()).unwrap_or(u8::MAX), left_running }
 }
 
 fn all_end_soon() -> bool {

@@ -1,6 +1,7 @@
 //! Works out, from the terms and the disk as it is now, what to mount where.
 
 mod host;
+mod stale;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::fs::{self, DirBuilder, File, Metadata};
@@ -16,12 +17,28 @@ use interlock_files::{Link, Resolved};
 use crate::{Cache, Terms};
 
 pub(super) enum Mount {
-    Shown { source: PathBuf, is_writable: bool, id: (u64, u64) },
-    Protected { id: (u64, u64) },
+    Shown {
+        source: PathBuf,
+        is_writable: bool,
+        id: (u64, u64),
+    },
+    Protected {
+        id: (u64, u64),
+    },
     ProtectedLink,
-    Emptied { is_folder: bool },
-    Overlay { own: PathBuf },
-    Link { target: PathBuf },
+    /// A folder that leads on to another mount can still be entered.
+    Closed {
+        is_folder: bool,
+        leads_on: bool,
+    },
+    Withheld,
+    Overlay {
+        own: PathBuf,
+        must_be_writable: bool,
+    },
+    Link {
+        target: PathBuf,
+    },
     Scratch,
     Devices,
     Processes,
@@ -82,9 +99,11 @@ impl Plan {
         plan.show(terms)?;
         plan.mounts.insert("/dev".into(), Mount::Devices);
         plan.mounts.insert("/proc".into(), Mount::Processes);
-        plan.drop_needless(&terms.protected.iter().chain(&terms.emptied).map(PathBuf::as_path).collect());
-        for path in terms.emptied.iter().collect::<BTreeSet<_>>() {
-            plan.empty(path).map_err(|error| about(path, error))?;
+        plan.drop_needless(&terms.protected.iter().chain(&terms.closed).map(PathBuf::as_path).collect());
+        for (paths, can_be_granted) in [(&terms.closed, false), (&terms.withheld, true)] {
+            for path in paths.iter().collect::<BTreeSet<_>>() {
+                plan.close(path, can_be_granted).map_err(|error| about(path, error))?;
+            }
         }
         for path in terms.protected.iter().collect::<BTreeSet<_>>() {
             plan.protect(path).map_err(|error| about(path, error))?;
@@ -98,7 +117,7 @@ impl Plan {
 
     /// Whether nothing but masks lies below `path`, so that it can be mounted after everything else.
     pub(super) fn is_last_layer(&self, path: &Path) -> bool {
-        let is_mask = |mount: &Mount| matches!(mount, Mount::Emptied { .. } | Mount::ProtectedLink);
+        let is_mask = |mount: &Mount| matches!(mount, Mount::Closed { .. } | Mount::Withheld | Mount::ProtectedLink);
         let after = self.mounts.range::<Path, _>((Bound::Excluded(path), Bound::Unbounded));
         !self.has_submounts(path) && after.take_while(|(at, _)| at.starts_with(path)).all(|(_, mount)| is_mask(mount))
     }
@@ -164,8 +183,8 @@ impl Plan {
     fn cache(&mut self, path: &Path, cache: &Cache) -> io::Result<Mount> {
         let own = self.source(&cache.own)?;
         let make = |name: &str| DirBuilder::new().recursive(true).mode(0o700).create(own.join(name));
+        make("alone")?;
         if !path.exists() {
-            make("alone")?;
             return Mount::shown(&own.join("alone"), true);
         }
         make("upper")?;
@@ -173,10 +192,14 @@ impl Plan {
         // The kernel lets two overlays share an upper folder, and then corrupts it.
         let lock = File::open(own.join("work"))?;
         if !path.is_dir() || self.has_submounts(path) || own.starts_with(path) || lock.try_lock().is_err() {
-            return Mount::shown(path, false);
+            let is_alone = cache.must_be_writable && path.is_dir();
+            return if is_alone { Mount::shown(&own.join("alone"), true) } else { Mount::shown(path, false) };
+        }
+        if !cache.is_content_addressed {
+            stale::sweep(&own.join("upper"), path);
         }
         self.leases.push(Lease { _lock: lock, work: own.join("work") });
-        Ok(Mount::Overlay { own })
+        Ok(Mount::Overlay { own, must_be_writable: cache.must_be_writable })
     }
 
     /// Drops what a parent shows already, and what would need a placeholder on the host.
@@ -207,12 +230,19 @@ impl Plan {
         Ok(())
     }
 
-    fn empty(&mut self, path: &Path) -> io::Result<()> {
+    fn close(&mut self, path: &Path, can_be_granted: bool) -> io::Result<()> {
         let Some((end, found)) = self.hold(path)? else { return Ok(()) };
         if self.showing(&end).is_some() {
-            self.mounts.insert(end, Mount::Emptied { is_folder: found.is_dir() });
+            let mount =
+                if can_be_granted && found.is_file() { Mount::Withheld } else { self.closed(&end, found.is_dir()) };
+            self.mounts.insert(end, mount);
         }
         Ok(())
+    }
+
+    fn closed(&self, path: &Path, is_folder: bool) -> Mount {
+        let mut after = self.mounts.range::<Path, _>((Bound::Excluded(path), Bound::Unbounded));
+        Mount::Closed { is_folder, leads_on: after.next().is_some_and(|(next, _)| next.starts_with(path)) }
     }
 
     /// What is at `path`, if anything. The links on the way are protected, so that it stays there.
@@ -232,7 +262,7 @@ impl Plan {
             Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
                 match resolved.real.ancestors().find(|folder| folder.exists()) {
                     Some(closed) if self.showing(closed).is_some_and(Mount::is_writable) => {
-                        self.mounts.insert(closed.into(), Mount::Emptied { is_folder: true });
+                        self.mounts.insert(closed.into(), self.closed(closed, true));
                     }
                     _ => {}
                 }
@@ -252,7 +282,8 @@ impl Plan {
                 Some(at.components().chain(inner.components()).collect::<PathBuf>())
             });
             let places: Vec<_> = places.filter(|place| self.behind(place).as_ref() == Some(&socket)).collect();
-            self.mounts.extend(places.into_iter().map(|place| (place, Mount::Emptied { is_folder: false })));
+            self.mounts
+                .extend(places.into_iter().map(|place| (place, Mount::Closed { is_folder: false, leads_on: false })));
         }
         Ok(())
     }
@@ -284,12 +315,12 @@ impl Plan {
     }
 
     /// The deepest mount at or above `path`.
-    fn over(&self, path: &Path) -> Option<(&Path, &Mount)> {
+    pub(super) fn over(&self, path: &Path) -> Option<(&Path, &Mount)> {
         path.ancestors().find_map(|at| self.mounts.get_key_value(at)).map(|(at, mount)| (at.as_path(), mount))
     }
 
     /// The mount that shows the host's `path` in its own place.
-    fn showing(&self, path: &Path) -> Option<&Mount> {
+    pub(super) fn showing(&self, path: &Path) -> Option<&Mount> {
         self.over(path).filter(|(at, mount)| mount.source(at) == Some(at)).map(|(_, mount)| mount)
     }
 

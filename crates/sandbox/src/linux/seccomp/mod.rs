@@ -3,6 +3,7 @@
 //! They are assembled here because they need ranges and several answers, which seccompiler's rules can't express.
 
 pub(super) mod confined;
+pub(super) mod observed;
 pub(super) mod proven;
 
 use std::io;

@@ -4,15 +4,17 @@ use std::ffi::{CString, OsString};
 use std::fs::{self, File};
 use std::io;
 use std::os::fd::{AsRawFd, OwnedFd};
-use std::os::unix::fs::MetadataExt;
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt};
 use std::path::Path;
 
-use nix::sched::{CloneFlags, unshare};
 use rustix::fs::{CWD, Mode, OFlags, ResolveFlags, StatVfsMountFlags, fstatvfs, openat2};
 use rustix::mount::{self, MountFlags, MoveMountFlags, OpenTreeFlags, UnmountFlags};
 
-use crate::linux::channel::Step;
-use crate::linux::{STAGE, about};
+use super::channel::Step;
+use super::{STAGE, STAND_INS, about};
+
+/// Must be the working folder of whoever mounts, since that is how a descriptor is named to the kernel.
+pub(super) const DESCRIPTORS: &str = "/proc/self/fd";
 
 /// Bubblewrap goes by names, so a path that was swapped since the plan would show something else.
 pub(super) fn check(expected: &[(OsString, Option<(u64, u64)>)]) -> io::Result<()> {
@@ -27,36 +29,41 @@ pub(super) fn check(expected: &[(OsString, Option<(u64, u64)>)]) -> io::Result<(
 }
 
 pub(super) fn finish(steps: &[(OsString, Step)]) -> io::Result<()> {
-    // Bubblewrap's mounts may belong to an outer user namespace, where the helper has no say.
-    if !rustix::process::geteuid().is_root() {
-        unshare(CloneFlags::CLONE_NEWNS)?;
-    }
     let (file, folder) = (Path::new(STAGE).join("file"), Path::new(STAGE).join("folder"));
-    fs::write(&file, "")?;
-    fs::create_dir(&folder)?;
-    let (file, folder) = (open(&file)?, open(&folder)?);
+    File::options().write(true).create_new(true).mode(0o000).open(&file)?;
+    fs::DirBuilder::new().mode(0o000).create(&folder)?;
     // A copy of a read-only mount is read-only too, which saves each mask a step.
-    let (file, folder) = (File::from(protect(&file, &file)?), File::from(protect(&folder, &folder)?));
-    for (path, step) in steps {
-        let path = Path::new(path);
-        let done = open(path).and_then(|place| match step {
-            Step::Pin(folders) => pin(&place, folders),
-            Step::Protect => protect(&place, &place).map(drop),
-            Step::Empty => attach(&copy(if place.metadata()?.is_dir() { &folder } else { &file })?, &place),
-            Step::Overlay(own) => overlay(&place, Path::new(own)),
-        });
-        match done {
-            // What has gone since the plan needs no mask.
-            Err(error) if error.kind() == io::ErrorKind::NotFound && matches!(step, Step::Empty) => {}
-            done => done.map_err(|error| about(path, error))?,
-        }
+    for blank in [open(&file)?, open(&folder)?] {
+        protect(&blank, &blank)?;
     }
+    take(steps)?;
     if rustix::process::geteuid().is_root() {
         // These are the host's own, and root could change their modes. They can still be written.
         for device in ["null", "zero", "full", "random", "urandom", "tty"] {
             let flags = MountFlags::BIND | MountFlags::RDONLY | MountFlags::NOSUID;
             let device = Path::new("/dev").join(device);
             mount::mount_remount(&device, flags | kept_flags(&open(&device)?)?, "")?;
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn take(steps: &[(OsString, Step)]) -> io::Result<()> {
+    let (file, folder) = (open(&Path::new(STAGE).join("file"))?, open(&Path::new(STAGE).join("folder"))?);
+    for (path, step) in steps {
+        let path = Path::new(path);
+        let done = open(path).and_then(|place| match step {
+            Step::Pin(folders) => pin(&place, folders),
+            Step::Protect => protect(&place, &place).map(drop),
+            Step::Close => attach(&copy(if place.metadata()?.is_dir() { &folder } else { &file })?, &place),
+            Step::Withhold(name) => attach(&copy(&open(&Path::new(STAND_INS).join(name))?)?, &place),
+            Step::Overlay { own, must_be_writable } => overlay(&place, Path::new(own), *must_be_writable),
+        });
+        match done {
+            // What has gone since the plan needs no mask.
+            Err(error)
+                if error.kind() == io::ErrorKind::NotFound && matches!(step, Step::Close | Step::Withhold(_)) => {}
+            done => done.map_err(|error| about(path, error))?,
         }
     }
     Ok(())
@@ -81,11 +88,14 @@ fn protect(source: &File, place: &File) -> io::Result<OwnedFd> {
     Ok(tree)
 }
 
-/// Where the file systems allow no overlay, the real cache stays in view, read-only.
-fn overlay(place: &File, own: &Path) -> io::Result<()> {
+/// Where the file systems allow no overlay, the real cache stays in view read-only, or gives way to the command's own.
+fn overlay(place: &File, own: &Path, must_be_writable: bool) -> io::Result<()> {
     let options = format!("lowerdir={},upperdir={1}/upper,workdir={1}/work,userxattr", name(place), own.display());
     let flags = MountFlags::NOSUID | MountFlags::NODEV;
-    let _ = mount::mount("overlay", name(place), "overlay", flags, CString::new(options)?.as_c_str());
+    let mounted = mount::mount("overlay", name(place), "overlay", flags, CString::new(options)?.as_c_str());
+    if mounted.is_err() && must_be_writable {
+        attach(&copy(&open(&own.join("alone"))?)?, place)?;
+    }
     if mount::unmount(own, UnmountFlags::DETACH).is_err() {
         attach(&copy(&open(&Path::new(STAGE).join("folder"))?)?, &open(own)?)?;
     }
@@ -115,5 +125,5 @@ fn attach(tree: &OwnedFd, place: &File) -> io::Result<()> {
 }
 
 fn name(descriptor: &impl AsRawFd) -> String {
-    format!("/proc/self/fd/{}", descriptor.as_raw_fd())
+    descriptor.as_raw_fd().to_string()
 }
