@@ -1,6 +1,6 @@
 //! Reading a model's reply.
 
-use interlock_reviewer::{Brief, Subject, mask};
+use interlock_reviewer::{Brief, Subject};
 use interlock_types::model::Reply;
 use interlock_types::{Findings, Route, ToolCall};
 
@@ -10,7 +10,8 @@ const OTHER_ANSWER: &str =
 pub fn check(bytes: &[u8]) {
     let text = String::from_utf8_lossy(bytes);
     // A failed review's words are masked too.
-    mask(&text);
+    interlock_secrets::redact(&text);
+    interlock_secrets::mask_output(&text, &Default::default(), &|_| false);
     for count in 1..=2 {
         let subject = Subject::new(ToolCall::bash("1", "make"), Findings::new(Route::Review));
         let brief = Brief::new(vec![subject; count], Default::default());

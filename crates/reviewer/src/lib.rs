@@ -13,7 +13,6 @@ mod evidence;
 #[cfg(feature = "http")]
 mod http;
 mod inspect;
-mod mask;
 mod part;
 mod prompt;
 mod reply;
@@ -31,5 +30,5 @@ pub use evidence::Evidence;
 #[cfg(feature = "http")]
 pub use http::HttpModels;
 pub use inspect::ReadGuard;
-pub use mask::{mask, mask_value};
+use interlock_secrets::{mask, mask_value};
 pub use reply::InvalidReply;

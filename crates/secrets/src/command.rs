@@ -1,30 +1,23 @@
-//! Hides recognisable credentials. A mask covers token characters only, so it can't hide shell syntax.
-//!
-//! This is a scanner rather than a set of regular expressions because a hook process has no time to compile them.
+//! Masks a command, or other text that a reviewer reads. A mask covers token characters only, so it can't hide syntax.
 
 use std::borrow::Cow;
 use std::ops::Range;
 
 use serde_json::Value;
 
-const MASK: &str = "[masked]";
+use crate::arguments::mask_arguments;
+use crate::forms::{token_length, webhook_path};
+use crate::names::may_name_secret;
 
-/// Issuers' prefixes, each with the least number of token characters that follow it.
-#[rustfmt::skip]
-const PREFIXES: &[(&str, usize)] = &[
-    ("sk-", 20), ("sk_live_", 16), ("sk_test_", 16), ("rk_live_", 16), ("whsec_", 20), ("gsk_", 20), ("xai-", 30),
-    ("ghp_", 20), ("gho_", 20), ("ghu_", 20), ("ghs_", 20), ("ghr_", 20), ("github_pat_", 20), ("glpat-", 16),
-    ("xoxb-", 10), ("xoxp-", 10), ("xoxa-", 10), ("xoxs-", 10), ("xapp-", 10), ("AKIA", 16), ("ASIA", 16),
-    ("AIza", 30), ("ya29.", 20), ("npm_", 30), ("pypi-", 40), ("hf_", 30), ("dop_v1_", 30), ("SG.", 40),
-    ("hvs.", 20), ("AGE-SECRET-KEY-", 40), ("eyJ", 30),
-];
-
-/// Endings of names whose value is a credential, as in `DB_PASSWORD=…` or `"apiKey": "…"`.
-const SECRET_NAMES: &[&str] =
-    &["password", "passwd", "passphrase", "secret", "token", "apikey", "accesskey", "secretkey", "privatekey"];
+pub(crate) const MASK: &str = "[masked]";
 
 /// The text with each recognisable credential replaced by `[masked]`.
 pub fn mask(text: &str) -> Cow<'_, str> {
+    let masked = mask_words(text);
+    mask_arguments(&masked, named_value_length).map_or(masked, Cow::Owned)
+}
+
+fn mask_words(text: &str) -> Cow<'_, str> {
     let mut masked = String::new();
     let (mut copied, mut at, mut in_key_block) = (0, 0, false);
     while let Some(word) = next_word(text, at) {
@@ -51,7 +44,7 @@ pub fn mask(text: &str) -> Cow<'_, str> {
 /// The value with every string in it masked, including those under a key such as `password`.
 pub fn mask_value(value: &Value) -> Value {
     let entry = |(key, value): (&String, &Value)| match value {
-        Value::String(text) if is_secret_name(key) && named_value_length(text) == Some(text.len()) => {
+        Value::String(text) if may_name_secret(key) && named_value_length(text) == Some(text.len()) => {
             (key.clone(), Value::from(MASK))
         }
         _ => (key.clone(), mask_value(value)),
@@ -95,13 +88,16 @@ fn secret_length(before: &str, rest: &str, word_length: usize, in_key_block: boo
             return Some(length);
         }
     }
-    if let Some((prefix, least)) = PREFIXES.iter().find(|(prefix, _)| rest.starts_with(prefix)) {
-        let length = run_length(rest, if prefix.ends_with('.') || *prefix == "eyJ" { "." } else { "" });
-        let tail = rest.get(prefix.len()..length)?;
-        // Words joined by dashes, as in a branch name, are not a credential.
-        if tail.len() >= *least && !tail.split(['-', '_']).all(|part| part.len() < 12 && is_lowercase_word(part)) {
-            return Some(length);
-        }
+    if let Some(length) = token_length(rest) {
+        return Some(length);
+    }
+    let address =
+        before.get(before.ceil_char_boundary(before.len().saturating_sub(60))..).filter(|it| it.ends_with('/'));
+    if let Some(path) = address.and_then(|it| Some(it.rsplit_once("://")?.1)).and_then(|address| {
+        let whole = format!("{address}{}", rest.get(..run_length(rest, "/"))?);
+        webhook_path(&whole).map(str::len).filter(|length| address.len() + length == whole.len())
+    }) {
+        return Some(path);
     }
     if follows_url_user(before) {
         let length = run_length(rest, ".%+!~=");
@@ -111,10 +107,6 @@ fn secret_length(before: &str, rest: &str, word_length: usize, in_key_block: boo
         return (word_length >= 8).then(|| named_value_length(rest)).flatten();
     }
     follows_secret_name(before).then(|| named_value_length(rest)).flatten()
-}
-
-fn is_lowercase_word(text: &str) -> bool {
-    text.chars().all(|c| c.is_ascii_lowercase())
 }
 
 /// A value that could be a command, a flag or a path is left alone, since hiding it could hide what runs.
@@ -133,12 +125,8 @@ fn named_value_length(rest: &str) -> Option<usize> {
 }
 
 fn last_word(text: &str) -> &str {
-    text.rsplit(|c| !is_token_char(c)).next().unwrap_or_default()
-}
-
-fn is_secret_name(name: &str) -> bool {
-    let end = name.get(name.len().saturating_sub(16)..).unwrap_or(name).to_ascii_lowercase().replace(['_', '-'], "");
-    SECRET_NAMES.iter().any(|ending| end.ends_with(ending)) || name.ends_with("_KEY")
+    let end = text.get(text.ceil_char_boundary(text.len().saturating_sub(64))..).unwrap_or(text);
+    end.rsplit(|c| !is_token_char(c)).next().unwrap_or_default()
 }
 
 fn follows_secret_name(before: &str) -> bool {
@@ -146,10 +134,11 @@ fn follows_secret_name(before: &str) -> bool {
     // After `TOKEN= ` comes a command, not a value.
     let assigned = [" = ", "=", ": ", ":"].iter().find_map(|separator| unquoted.strip_suffix(separator));
     match assigned {
-        Some(name) => is_secret_name(last_word(name.strip_suffix(['"', '\'']).unwrap_or(name))),
-        None => {
-            unquoted.strip_suffix(' ').map(last_word).is_some_and(|flag| flag.starts_with("--") && is_secret_name(flag))
-        }
+        Some(name) => may_name_secret(last_word(name.strip_suffix(['"', '\'']).unwrap_or(name))),
+        None => unquoted
+            .strip_suffix(' ')
+            .map(last_word)
+            .is_some_and(|flag| flag.starts_with("--") && may_name_secret(flag)),
     }
 }
 
@@ -165,14 +154,6 @@ mod tests {
     use serde_json::json;
 
     use super::*;
-
-    #[test]
-    fn every_listed_prefix_is_masked() {
-        for (prefix, least) in PREFIXES {
-            let text = format!("use '{prefix}{}'; ls", "A1".repeat(least.div_ceil(2)));
-            assert_eq!(mask(&text), "use '[masked]'; ls", "{prefix}");
-        }
-    }
 
     #[test]
     fn credentials_are_masked_by_their_place() {

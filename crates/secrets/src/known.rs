@@ -1,0 +1,69 @@
+//! Exact values that are known to be secret, in the spellings that programs print.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use aho_corasick::{AhoCorasick, MatchKind};
+use base64::Engine;
+use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+
+use crate::values::is_placeholder;
+
+/// A shorter value would be met by chance.
+const LEAST_BYTES: usize = 6;
+const MAX_VALUES: usize = 2_000;
+/// What Python's `quote` leaves alone, and what JavaScript's `encodeURIComponent` does.
+const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
+const ESCAPES: [&AsciiSet; 3] =
+    [RESERVED, &RESERVED.remove(b'/'), &RESERVED.remove(b'!').remove(b'*').remove(b'\'').remove(b'(').remove(b')')];
+
+/// Finds some values in any text.
+#[derive(Default)]
+pub struct Known(Option<AhoCorasick>);
+
+impl Known {
+    /// A value that is short, a placeholder or a short plain word is left out, since masking it would garble other text.
+    pub fn new<'a>(values: impl IntoIterator<Item = &'a str>) -> Self {
+        let is_word = |value: &str| value.len() < 8 && !value.contains(|c: char| !c.is_ascii_alphabetic());
+        let is_number = |value: &str| value.len() < 8 && value.parse::<u32>().is_ok();
+        let values = values.into_iter().flat_map(|value| value.lines().map(str::trim));
+        let values =
+            values.filter(|it| it.len() >= LEAST_BYTES && !is_word(it) && !is_number(it) && !is_placeholder(it));
+        let mut spellings = BTreeSet::new();
+        for value in values.filter(|value| !value.starts_with("-----")).take(MAX_VALUES) {
+            let plain = percent_decode_str(value).decode_utf8_lossy();
+            for value in [value, &plain].into_iter().filter(|value| value.len() >= LEAST_BYTES) {
+                add_spellings(value, &mut spellings);
+            }
+        }
+        let build = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&spellings).ok();
+        Self((!spellings.is_empty()).then(build).flatten())
+    }
+
+    pub(crate) fn find<'t>(&'t self, text: &'t str) -> impl Iterator<Item = Range<usize>> + 't {
+        self.0.iter().flat_map(move |search| search.find_iter(text)).map(|found| found.range())
+    }
+}
+
+fn add_spellings(value: &str, spellings: &mut BTreeSet<String>) {
+    spellings.insert(value.to_owned());
+    spellings.insert(serde_json::json!(value).to_string().trim_matches('"').to_owned());
+    for escaped in ESCAPES.map(|set| utf8_percent_encode(value, set).to_string()) {
+        spellings.extend([escaped.replace("%20", "+"), escaped]);
+    }
+    // In a longer text, the value may start at any of three places in a group. The characters at its ends vary.
+    for offset in 0..3 {
+        let bytes = [&vec![0; offset], value.as_bytes()].concat();
+        for encoded in [STANDARD_NO_PAD.encode(&bytes), URL_SAFE_NO_PAD.encode(&bytes)] {
+            let inner = encoded.get((offset * 8).div_ceil(6)..bytes.len() * 8 / 6).unwrap_or_default();
+            spellings.insert(inner.to_owned());
+            // The `base64` program breaks its lines, which leaves one half of a value whole, or at least a long end.
+            let half = (inner.len() / 2).min(32);
+            if half >= 10 {
+                spellings
+                    .extend([inner.get(..half), inner.get(inner.len() - half..)].into_iter().flatten().map(Into::into));
+            }
+        }
+    }
+}
