@@ -3,14 +3,16 @@
 use std::borrow::{Borrow, Cow};
 use std::cell::LazyCell;
 
-use interlock_types::{Effect, Findings, RiskLevel, Route, Scope, ToolCall};
+use interlock_secrets::OUTPUT_MASK;
+use interlock_types::{Effect, Exit, Findings, Needs, Privacy, Right, RiskLevel, Route, Scope, ToolCall};
 
 use crate::Classifier;
 use crate::catalogue::{folded, is_ignore_file};
 use crate::git::take_trouble;
+use crate::place::Place;
 use crate::search::{Budget, Filter};
 use crate::shell::facts::Lead;
-use crate::shell::{Reading, asks_to_leave};
+use crate::shell::{Reading, asks_to_leave, asks_to_see_secrets};
 use crate::touch::Touch;
 
 impl Classifier {
@@ -26,15 +28,19 @@ impl Classifier {
             match effect {
                 Effect::Search(_) if scope == Scope::Off => {}
                 Effect::Run(command) => {
-                    let (reading, needs) =
+                    let (reading, needed) =
                         self.shell.assess(&self.place, command, Budget::new(&|| *ignore_files_may_change));
                     // The sandbox bounds a command, and no other effect of its call.
                     if call.effects.len() + configured.len() == 1 {
-                        findings.needs = needs;
+                        needed.report(&self.place, &mut findings);
                     }
                     findings.asks_to_leave = findings.asks_to_leave.take().or_else(|| asks_to_leave(&command.text));
                     leads.extend(add_reading(&mut findings, reading, scope));
                 }
+                Effect::Request(request) => {
+                    leads.extend(self.shell.read(&self.place, &request.command, Budget::new(&|| false)).leads);
+                }
+                Effect::Ask(reason) => (findings.route, findings.must_ask) = (Route::Review, Some(*reason)),
                 _ => {
                     let is_search = matches!(effect, Effect::Search(_) | Effect::Find(_)) && scope > Scope::Off;
                     let project_code = is_search.then(|| self.place.check_search_tools().err()).flatten();
@@ -51,15 +57,38 @@ impl Classifier {
         let trouble = take_trouble().filter(is_news);
         findings.reasons.extend(trouble);
         findings.reasons.dedup();
-        if findings.reasons.is_empty() {
+        note_private_data(&self.place, call, &mut findings);
+        if findings.reasons.is_empty() && call.request().is_none() {
             findings.reasons.push("outside the review scope".to_owned());
         }
         if self.needs_only_temp_files(call, &findings) {
-            findings.needs = interlock_types::Needs::TempFiles;
+            findings.needs = Needs::TempFiles;
         }
         self.apply_rules(call, &configured, &mut findings);
+        match call.request() {
+            Some(request) => self.place.judge_request(request, &mut findings),
+            None if findings.route == Route::Review => self.place.judge_rights(&findings.rights.clone(), &mut findings),
+            None => {}
+        }
+        if let Some(why) = self.writes_mask(call, &findings) {
+            (findings.needs, findings.sent_back) = (Needs::More, Some(why));
+        }
         tracing::debug!(tool = ?call.tool, route = %findings.route, "classified");
         (findings, leads)
+    }
+
+    /// What an agent read with a mask in it would replace the secret itself.
+    fn writes_mask(&self, call: &ToolCall, findings: &Findings) -> Option<String> {
+        let files: Vec<_> = call.effects.iter().filter_map(|effect| self.written_file(effect)).collect();
+        let may_write = !files.is_empty() || (call.shell_command().is_some() && findings.route != Route::Proven);
+        let has_it_already = |file: &_| crate::git::read_small(file).is_some_and(|text| text.contains(OUTPUT_MASK));
+        let is_new = || files.is_empty() || !files.iter().all(|file| has_it_already(file));
+        (may_write && holds_mask(&call.input) && is_new()).then(|| {
+            format!(
+                "it holds {OUTPUT_MASK}, which only stands for a secret in what you read. Writing it would destroy that \
+                 secret. Edit around the masked value, and leave it as it is."
+            )
+        })
     }
 
     /// The effects that only a `review` key tells us about.
@@ -124,6 +153,43 @@ impl Classifier {
             }
             _ => false,
         })
+    }
+}
+
+fn holds_mask(input: &serde_json::Value) -> bool {
+    match input {
+        serde_json::Value::Array(items) => items.iter().any(holds_mask),
+        serde_json::Value::Object(fields) => fields.values().any(holds_mask),
+        other => other.as_str().is_some_and(|text| text.contains(OUTPUT_MASK)),
+    }
+}
+
+/// For a command that was allowed something that no right was found for. The project's code stays confined all the same.
+pub(crate) fn leave_unless_project_code(findings: &mut Findings) {
+    if matches!(findings.needs, Needs::Sandbox | Needs::Rights) {
+        findings.needs = Needs::Rights;
+        if findings.project_code.is_empty() && findings.git.is_none() {
+            findings.leave_sandbox(Exit::Folder);
+        }
+    }
+}
+
+/// Settles what a call that touches private data would get of it, and whether the agent is to see it.
+fn note_private_data(place: &Place, call: &ToolCall, findings: &mut Findings) {
+    let command = call.shell_command();
+    let is_asked = command.is_some_and(|command| asks_to_see_secrets(&command.text));
+    if is_asked {
+        (findings.route, findings.private) = (Route::Review, Some(Privacy::Named));
+        findings.reasons.push("it asks to see the secrets in its output".to_owned());
+    }
+    let is_sent = findings.rights.iter().any(|right| matches!(right, Right::Net(_)));
+    findings.shows_private = is_asked || (findings.private.is_some() && findings.project_code.is_empty() && !is_sent);
+    let has_no_right = findings.private.is_some() && !is_asked && !findings.rights.iter().any(|it| place.is_secret(it));
+    if findings.changes_gate && findings.needs != Needs::Rewriting {
+        // The gate's files are read-only in the sandbox, whatever the rights.
+        findings.leave_sandbox(Exit::Folder);
+    } else if has_no_right {
+        leave_unless_project_code(findings);
     }
 }
 

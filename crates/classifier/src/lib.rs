@@ -79,6 +79,11 @@ impl Classifier {
             let written = call.effects.iter().filter_map(|effect| self.written_file(effect));
             shell::facts::gather(&self.place, &leads, written, &mut findings);
             findings.facts.extend(git::take_trouble());
+            if let Some(request) = call.request() {
+                // What the command would lose was decided before it started.
+                (findings.loses_work, findings.targets) = (false, Vec::new());
+                findings.facts.splice(..0, request.facts.iter().cloned());
+            }
         }
         findings
     }
@@ -92,6 +97,16 @@ impl Classifier {
     pub fn is_private(&self, path: &Path) -> bool {
         let target = self.place.target(path);
         self.place.private(&target).is_some() || target.names().any(|name| self.place.is_hidden(name))
+    }
+
+    /// Whether the person's own settings or rules make a path private.
+    pub fn is_listed_private(&self, path: &Path) -> bool {
+        self.place.own_globs.private.is_match(path) || self.place.is_hidden(path)
+    }
+
+    /// Whether a real path is in the project, in another of its work trees, or in one of `projectFolders`.
+    pub fn is_in_project(&self, real: &Path) -> bool {
+        self.place.contains(real)
     }
 
     /// Whether a path is private, or has a name under which what it once held may have been.

@@ -6,13 +6,13 @@ use std::time::{Duration, Instant};
 
 use interlock_files::{follow_from, normalise, resolve};
 use interlock_types::text::shorten;
-use interlock_types::{Settings, Workspace};
+use interlock_types::{Permission, Right, Settings, Workspace};
 use parking_lot::Mutex;
 
 use crate::catalogue::folded;
 use crate::git::Git;
 use crate::installed::Installed;
-use crate::permissions::Rules;
+use crate::permissions::{Rules, rules_for_rights};
 use crate::privacy::{OwnGlobs, Remembered};
 use crate::roots::Roots;
 use crate::search::Listings;
@@ -29,6 +29,7 @@ pub(crate) struct Place {
     pub(crate) git: Git,
     pub(crate) own_globs: OwnGlobs,
     pub(crate) rules: Rules,
+    pub(crate) rights: Vec<(Permission, Right)>,
     /// Moved folders, each with the path that the catalogues know it by.
     pub(crate) relocated: Vec<(PathBuf, PathBuf)>,
     pub(crate) search_paths: SearchPaths,
@@ -66,6 +67,7 @@ impl Place {
             git: Git::new(&workspace, roots.clone()),
             own_globs: OwnGlobs::new(settings, project.as_deref().unwrap_or(&cwd), &home, roots.clone()),
             rules: Rules::new(&settings.permissions, project.as_deref().unwrap_or(&cwd), &cwd, &home),
+            rights: rules_for_rights(settings),
             relocated: moved.filter(|(folder, usual)| folder != usual).collect(),
             search_paths: SearchPaths::new(&workspace, &home, &roots),
             gate_paths: Mutex::default(),

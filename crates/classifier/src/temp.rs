@@ -6,21 +6,37 @@ use interlock_files::normalise;
 use interlock_types::{Effect, Findings, Route, Scope, ToolCall};
 
 use crate::Classifier;
+use crate::place::Place;
 
-impl Classifier {
-    /// `TMPDIR`, if it names another folder that is neither home nor part of the project, and then `/tmp`.
-    pub fn temp_folders(&self) -> Vec<PathBuf> {
-        let (place, usual) = (&self.place, PathBuf::from("/tmp"));
-        let chosen = place.workspace.variable("TMPDIR").map(|folder| normalise(Path::new(folder))).filter(|folder| {
-            folder.is_absolute() && !usual.starts_with(folder) && *folder != place.home && !place.contains(folder)
+impl Place {
+    fn temp_folders(&self) -> Vec<PathBuf> {
+        let usual = PathBuf::from("/tmp");
+        let chosen = self.workspace.variable("TMPDIR").map(|folder| normalise(Path::new(folder))).filter(|folder| {
+            folder.is_absolute() && !usual.starts_with(folder) && *folder != self.home && !self.contains(folder)
         });
         chosen.into_iter().chain([usual]).collect()
     }
 
+    fn is_temp_file(&self, folder: &Path, path: &Path) -> bool {
+        path.starts_with(folder)
+            && !(self.home.starts_with(folder) && path.starts_with(&self.home))
+            && !self.contains(path)
+    }
+
+    pub(crate) fn is_temp(&self, real: &Path) -> bool {
+        self.temp_folders().iter().any(|folder| self.is_temp_file(folder, real))
+    }
+}
+
+impl Classifier {
+    /// `TMPDIR`, if it names another folder that is neither home nor part of the project, and then `/tmp`.
+    pub fn temp_folders(&self) -> Vec<PathBuf> {
+        self.place.temp_folders()
+    }
+
     /// Whether a real path under the temp folder `folder` is a temp file, and no part of the project or of home.
     pub fn is_temp_file(&self, folder: &Path, path: &Path) -> bool {
-        let home = &self.place.home;
-        path.starts_with(folder) && !(home.starts_with(folder) && path.starts_with(home)) && !self.place.contains(path)
+        self.place.is_temp_file(folder, path)
     }
 
     /// Whether a call needs review only because its paths are in the temp folder.
@@ -35,7 +51,7 @@ impl Classifier {
             let target = self.place.typed_target(path);
             target.aliases.is_empty()
                 && self.scope(&call.tool, effect) < Scope::Always
-                && self.temp_folders().iter().any(|folder| self.is_temp_file(folder, &target.real))
+                && self.place.is_temp(&target.real)
         };
         findings.route == Route::Review
             && findings.private.is_none()

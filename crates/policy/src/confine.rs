@@ -1,4 +1,4 @@
-//! Which calls the sandbox makes safe with no model.
+//! Which calls run in the sandbox, and which of those need no model.
 
 use interlock_types::{Action, Authorization, Confinement, Findings, Needs, RiskLevel, Route, SandboxMode, Settings};
 
@@ -22,33 +22,36 @@ pub fn sandbox_ruled_out(settings: &Settings) -> Option<&'static str> {
     })
 }
 
-/// Whether a call that would be reviewed needs no model where the sandbox works.
-pub fn may_confine(findings: &Findings, settings: &Settings) -> bool {
-    fits(findings) && permission::matching(findings, Action::Deny).is_none() && sandbox_ruled_out(settings).is_none()
+/// Whether a call that would be reviewed needs no model, because of the sandbox.
+pub fn is_confined(findings: &Findings, settings: &Settings) -> bool {
+    has_sandbox(findings, settings) && fits(findings) && permission::matching(findings, Action::Deny).is_none()
 }
 
-/// Whether the sandbox would take this call, if the settings let it.
+pub(crate) fn has_sandbox(findings: &Findings, settings: &Settings) -> bool {
+    findings.has_sandbox && findings.route == Route::Review && sandbox_ruled_out(settings).is_none()
+}
+
+/// Whether the sandbox would take this call with no model, if there were one.
 pub(crate) fn fits(findings: &Findings) -> bool {
     let is_alarming = findings.private.is_some() || findings.floor.is_some() || findings.changes_gate;
     let may_lose_work = findings.loses_work || findings.facts_incomplete;
     let fits = match findings.needs {
-        Needs::Sandbox | Needs::SandboxWithGit => !may_lose_work,
+        Needs::Sandbox => !may_lose_work,
         Needs::TempFiles => true,
         _ => false,
     };
-    findings.route == Route::Review && fits && !(is_alarming || findings.unchecked || findings.asks_to_leave.is_some())
-}
-
-pub(crate) fn is_confined(case: &Case, settings: &Settings) -> bool {
-    case.can_confine && may_confine(&case.findings, settings)
+    findings.route == Route::Review && fits && !(is_alarming || findings.unchecked || findings.must_ask.is_some())
 }
 
 /// The terms of any grant for this case, whatever it rests on: a yes to a confined call is no yes to more.
 pub(crate) fn terms(case: &Case, settings: &Settings) -> Option<Confinement> {
-    match case.findings.needs {
-        Needs::Sandbox if is_confined(case, settings) => Some(Confinement::Sandbox),
-        Needs::SandboxWithGit if is_confined(case, settings) => Some(Confinement::SandboxWithGit),
-        _ if case.can_refuse_writes && case.findings.route == Route::Proven && settings.sandbox != SandboxMode::Off => {
+    let findings = &case.findings;
+    match findings.needs {
+        Needs::Sandbox | Needs::Rights if has_sandbox(findings, settings) => {
+            Some(Confinement::Sandbox(findings.rights.clone()))
+        }
+        Needs::Credentials if has_sandbox(findings, settings) => Some(Confinement::Hooks),
+        _ if case.can_refuse_writes && findings.route == Route::Proven && settings.sandbox != SandboxMode::Off => {
             Some(Confinement::NoWrites)
         }
         _ => None,

@@ -20,8 +20,6 @@ pub struct Case {
     pub can_ask: bool,
     /// The person's yes to this exact call, if they gave one.
     pub consent: Option<Consent>,
-    /// Whether the host would run this call in a sandbox that works, with the project recorded.
-    pub can_confine: bool,
     /// Whether the host can have the kernel refuse a proven command's writes.
     pub can_refuse_writes: bool,
     /// Whether the host has permissions of its own, to which a call can be left when models are off.
@@ -38,10 +36,11 @@ pub enum Consent {
 }
 
 impl Consent {
-    /// Whether the call is still what the person was shown, and would lose no work that they were not told of.
+    /// Whether the call is still what the person was shown, would lose no work that they were not told of, and has not
+    /// lost its sandbox.
     pub fn holds_for(&self, now: &Findings) -> bool {
         let (Self::Answer(seen) | Self::Pass(seen)) = self;
-        seen.agrees_with(now) && (seen.loses_work || !now.loses_work)
+        seen.agrees_with(now) && (seen.loses_work || !now.loses_work) && (now.has_sandbox || !seen.has_sandbox)
     }
 }
 
@@ -54,7 +53,6 @@ impl Case {
             rules: Vec::new(),
             can_ask: false,
             consent: None,
-            can_confine: false,
             can_refuse_writes: false,
             has_own_permissions: false,
         }
@@ -68,6 +66,13 @@ pub fn needs_assessment(findings: &Findings, settings: &Settings) -> bool {
         && denied_floor(findings, settings).is_none()
         && permission::matching(findings, Action::Deny).is_none()
         && !permission::replaces_review(findings, settings)
+        && !confine::is_confined(findings, settings)
+        && sent_back(findings, settings).is_none()
+}
+
+fn sent_back<'f>(findings: &'f Findings, settings: &Settings) -> Option<&'f str> {
+    let applies = findings.needs != Needs::Rewriting || confine::has_sandbox(findings, settings);
+    findings.sent_back.as_deref().filter(|_| applies && denied_floor(findings, settings).is_none())
 }
 
 /// The levels at which this call runs unasked, whatever else its assessment says.
@@ -76,7 +81,8 @@ pub fn levels_sure_to_run(findings: &Findings, settings: &Settings) -> Vec<RiskL
         let level = findings.floor.map_or(*level, |floor| floor.max(*level));
         !findings.changes_gate && step_at(level, Authorization::Unknown, findings, settings).action == Action::Allow
     };
-    let is_stopped = findings.permission.as_ref().is_some_and(|rule| rule.action != Action::Allow);
+    let is_stopped =
+        findings.must_ask.is_some() || findings.permission.as_ref().is_some_and(|rule| rule.action != Action::Allow);
     RiskLevel::ALL.iter().copied().filter(|level| !is_stopped && runs(level)).collect()
 }
 
@@ -85,11 +91,20 @@ pub fn decide(case: &Case, settings: &Settings) -> Decision {
     if let Some(rule) = permission::matching(&case.findings, Action::Deny) {
         return messages::forbidden(rule);
     }
+    if let Some(why) = sent_back(&case.findings, settings) {
+        return messages::sent_back(why);
+    }
     let is_settled = route(&case.findings) == Route::Review
         && permission::replaces_review(&case.findings, settings)
-        && !confine::is_confined(case, settings);
+        && !confine::is_confined(&case.findings, settings);
     let unruled = (!is_settled).then(|| decide_if_asking(case, settings));
-    match with_consent(permission::apply(unruled, &case.findings, settings), case) {
+    let decision = match (permission::apply(unruled, &case.findings, settings), case.findings.must_ask) {
+        (Decision::Allow(Grant { rating, .. }) | Decision::Ask(Question { rating, .. }), Some(reason)) => {
+            Decision::Ask(Question::new(reason, rating))
+        }
+        (decision, _) => decision,
+    };
+    match with_consent(decision, case) {
         Decision::Ask(question) if !case.can_ask => messages::nobody_to_ask(question, case),
         Decision::Allow(mut grant) => {
             grant.confinement = confine::terms(case, settings);
@@ -135,7 +150,7 @@ fn decide_if_asking(case: &Case, settings: &Settings) -> Decision {
         (Route::Proven, _) => unassessed(Basis::Proof, RiskLevel::VeryLow, Authorization::Unknown),
         // Listing a command is the person's explicit word.
         (Route::Trusted, _) => unassessed(Basis::Trust, RiskLevel::Low, Authorization::High),
-        (Route::Review, _) if confine::is_confined(case, settings) => match case.findings.needs {
+        (Route::Review, _) if confine::is_confined(&case.findings, settings) => match case.findings.needs {
             // The session's own temp files count as the project's do.
             Needs::TempFiles => Decision::Allow(Grant::new(Basis::Scope, None)),
             // Where authorisation is asked for at this level, the sandbox is on only by the person's explicit word.

@@ -21,6 +21,6 @@ mod messages;
 mod permission;
 
 pub use config::{Layer, Merged, Problem, Standing, merge, to_config};
-pub use confine::{may_confine, sandbox_ruled_out};
+pub use confine::{is_confined, sandbox_ruled_out};
 pub use decide::{Case, Consent, decide, levels_sure_to_run, needs_assessment};
 pub use messages::{breaker_open, cancelled, changed_before_start, declined, failure, fault};

@@ -66,6 +66,12 @@ pub(crate) fn unrated_denial(rating: Option<Rating>, case: &Case) -> Decision {
     blocked(cause, rating, &format!("{why}: {}.", grounds(case)), advice)
 }
 
+pub(crate) fn sent_back(why: &str) -> Decision {
+    let why = prose(why);
+    let message = format!("Interlock sent this call back, and nothing ran: {why}");
+    Decision::Deny(Denial { cause: DenyCause::SentBack, rating: None, why, message })
+}
+
 pub(crate) fn forbidden(rule: &Permission) -> Decision {
     blocked(DenyCause::Permission, None, &format!("the standing rule {} denies it.", prose(&rule.text)), NO_WORKAROUND)
 }

@@ -1,7 +1,7 @@
 //! What a standing rule does to the call that it matches.
 
 use interlock_types::{
-    Action, AskReason, Basis, Decision, Findings, Grant, Permission, Question, RiskLevel, Route, Settings,
+    Action, AskReason, Basis, Decision, Findings, Grant, Needs, Permission, Question, RiskLevel, Route, Settings,
 };
 
 use crate::confine;
@@ -18,12 +18,22 @@ pub(crate) fn replaces_review(findings: &Findings, settings: &Settings) -> bool 
         findings.floor.is_some() || findings.private.is_some() || findings.changes_gate || findings.unchecked;
     let has_the_right = match rule.action {
         // Otherwise a project could free a command from the sandbox by turning it off.
-        Action::Allow => !(settings.project_forgoes_sandbox && confine::fits(findings)),
+        Action::Allow
+            if settings.project_forgoes_sandbox && (confine::fits(findings) || findings.needs == Needs::Rights) =>
+        {
+            false
+        }
+        Action::Allow => !is_beyond_rules(findings, settings) && findings.must_ask.is_none(),
         // Otherwise a project could turn what the reviewer would deny into a question.
         Action::Ask => !settings.asks_after_review.contains(&rule.text),
         Action::Deny => false,
     };
     has_the_right && !is_alarming && settings.risk_actions.get(RiskLevel::Low) != Action::Deny
+}
+
+/// With no sandbox, a command asks nothing of one. A request is about nothing else.
+fn is_beyond_rules(findings: &Findings, settings: &Settings) -> bool {
+    findings.is_beyond_rules && confine::has_sandbox(findings, settings)
 }
 
 /// The decision under an `allow` or an `ask`. `unruled` is what would happen without it, and is absent if only a model

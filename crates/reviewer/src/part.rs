@@ -1,7 +1,7 @@
 //! One request: some of a brief's calls, with as much context as fits around them.
 
 use interlock_types::model::Request;
-use interlock_types::{RiskLevel, ToolCall};
+use interlock_types::{Needs, RiskLevel, ToolCall};
 use serde_json::{Value, json};
 
 use crate::prompt::{Input, clip, json_line, system_prompt};
@@ -38,6 +38,10 @@ impl Shown {
             ("facts", list(json!(findings.facts))),
         ];
         fields.extend(findings.private.map(|private| ("private", json!(private))));
+        if call.shell_command().is_some() && findings.has_sandbox {
+            let rights = findings.confined_with().map_or(json!(false), |rights| json!({ "rights": rights }));
+            fields.push(("sandbox", if findings.needs == Needs::Credentials { json!("hooks") } else { list(rights) }));
+        }
         // Why a command was not proven says nothing about its risk.
         if call.shell_command().is_none()
             || findings.private.is_some()

@@ -2,6 +2,8 @@
 
 use serde_json::Value;
 
+use crate::{AskReason, Right, Rights};
+
 /// One call that an agent wants to make.
 #[derive(Debug, Clone, PartialEq)]
 pub struct ToolCall {
@@ -27,6 +29,13 @@ impl ToolCall {
     pub fn bash(id: impl Into<String>, command: &str) -> Self {
         let effect = Effect::Run(ShellCommand::new(Shell::Bash, command));
         Self::new(id, "bash", serde_json::json!({ "command": command }), vec![effect])
+    }
+
+    /// The request that the call stands for, if any.
+    pub fn request(&self) -> Option<&RightRequest> {
+        self.effects
+            .iter()
+            .find_map(|effect| if let Effect::Request(request) = effect { Some(&**request) } else { None })
     }
 
     /// The shell command that the call runs, if any.
@@ -66,6 +75,25 @@ pub enum Effect {
     },
     /// Does something that the gate can't see, for the reason given. Reviewed unless a scope for the tool says not.
     Opaque(String),
+    /// Gives a running, confined command one more right. Only the gate itself makes such a call.
+    Request(Box<RightRequest>),
+    /// Is something that only the person can allow, for the reason given.
+    Ask(AskReason),
+}
+
+/// What a confined command waits for.
+#[derive(Debug, Clone, PartialEq)]
+pub struct RightRequest {
+    /// The right.
+    pub right: Right,
+    /// Those that it has already.
+    pub holds: Rights,
+    /// The command.
+    pub command: ShellCommand,
+    /// What is known of the target, such as who listens on a port.
+    pub facts: Vec<String>,
+    /// Whether the target does whatever it is told, as a proxy does.
+    pub is_open_ended: bool,
 }
 
 /// The language of a shell command.
@@ -106,6 +134,8 @@ pub struct ShellCommand {
     pub grep_may_be_ugrep: bool,
     /// Whether the host lets the call return while the command goes on.
     pub in_background: bool,
+    /// How long the agent lets it run.
+    pub time_limit: Option<std::time::Duration>,
 }
 
 impl ShellCommand {
@@ -120,6 +150,7 @@ impl ShellCommand {
             runs_in_cwd: true,
             grep_may_be_ugrep: false,
             in_background: false,
+            time_limit: None,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Action, RiskLevel, SessionRule};
+use crate::{Action, Rights, RiskLevel, SessionRule};
 
 /// What happens to a call.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -63,20 +63,25 @@ pub struct Grant {
 }
 
 /// The bounds within which a command must run.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Confinement {
     /// With writes to the project and home refused.
     NoWrites,
-    /// In the sandbox.
-    Sandbox,
-    /// In the sandbox, with a writable `.git`.
-    SandboxWithGit,
+    /// In the sandbox, with these rights beside the standing ones.
+    Sandbox(Rights),
+    /// Outside, but each hook that git starts runs in the sandbox.
+    Hooks,
 }
 
 impl Grant {
     /// A grant on this basis.
     pub fn new(basis: Basis, rating: Option<Rating>) -> Self {
         Self { basis, rating, confinement: None }
+    }
+
+    /// The rights with which it runs in the sandbox, if it does.
+    pub fn rights(&self) -> Option<&Rights> {
+        if let Some(Confinement::Sandbox(rights)) = &self.confinement { Some(rights) } else { None }
     }
 }
 
@@ -145,6 +150,16 @@ pub enum AskReason {
     LosesWork,
     /// Models are off, and part of what it touches could not be checked.
     Unchecked,
+    /// Models are off, and it can't be taken back, or plants code that runs unasked.
+    Irreversible,
+    /// A host's name leads to this machine or a private network.
+    PrivateAddress,
+    /// A change is too large or too odd to show to a reviewer.
+    Unshown,
+    /// The person may have changed the same file as a confined command.
+    Contested,
+    /// An unknown program is handed words that a standing rule denies.
+    Disguised,
 }
 
 impl AskReason {
@@ -161,6 +176,11 @@ impl AskReason {
             Self::NoModel => "Interlock can't prove this harmless, and you use it with no model.",
             Self::LosesWork => "This would lose work that is not committed.",
             Self::Unchecked => "Interlock could not check all that this touches.",
+            Self::Irreversible => "This can't be undone, or plants code that runs unasked.",
+            Self::PrivateAddress => "That name leads to this machine or to a private network.",
+            Self::Unshown => "Part of this change can't be shown, so no reviewer has seen it.",
+            Self::Contested => "You may have changed one of these files too. Either way, both versions are kept.",
+            Self::Disguised => "An unknown program is handed a command that a standing rule stops.",
             Self::Changed => "What this touches changed while you were being asked.",
         }
     }
@@ -193,6 +213,8 @@ pub enum DenyCause {
     PrivateData,
     /// A search could print private data. The breaker does not count this.
     PrivateInReach,
+    /// The agent must write the call another way. The breaker does not count this.
+    SentBack,
     /// No channel gave a valid assessment.
     ReviewFailed,
     /// The reviewer's deadline passed.

@@ -3,7 +3,7 @@
 use camino::Utf8PathBuf;
 use serde::Serialize;
 
-use crate::{Action, Permission, Privacy, RiskLevel, Route};
+use crate::{Action, AskReason, Permission, Privacy, Rights, RiskLevel, Route};
 
 /// What a call touches, worked out with no model.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -36,6 +36,33 @@ pub struct Findings {
     /// What it needs to do its job. This is a hint: a wrong one makes the call fail in the sandbox, or wastes a review.
     #[serde(skip)]
     pub needs: Needs,
+    /// Whether a sandbox that works is there for it. The classifier can't tell, so whoever would run it says.
+    #[serde(skip)]
+    pub has_sandbox: bool,
+    /// What it would get in the sandbox, beyond the project and the standing rights.
+    #[serde(skip)]
+    pub rights: Rights,
+    /// What its git commands account for, if it has the right to change the repository.
+    #[serde(skip)]
+    pub git: Option<GitWork>,
+    /// Why it must run outside the sandbox, where that is known.
+    #[serde(skip)]
+    pub exit: Option<Exit>,
+    /// Its parts that run the project's code, or that of its dependencies.
+    #[serde(skip)]
+    pub project_code: Vec<String>,
+    /// Whether it asks the sandbox for more than any `allow` rule can have meant.
+    #[serde(skip)]
+    pub is_beyond_rules: bool,
+    /// Why only the person can let it run, whatever a model says.
+    #[serde(skip)]
+    pub must_ask: Option<AskReason>,
+    /// Why the agent must write the call another way, as the end of a sentence.
+    #[serde(skip)]
+    pub sent_back: Option<String>,
+    /// Whether showing private data is what it is for, so that its output is not masked once it is allowed.
+    #[serde(skip)]
+    pub shows_private: bool,
     /// The agent's reason, if the command's first line asks to run outside the sandbox.
     #[serde(skip)]
     pub asks_to_leave: Option<String>,
@@ -62,19 +89,41 @@ impl Findings {
             facts_incomplete: false,
             permission: None,
             needs: Needs::More,
+            has_sandbox: false,
+            rights: Rights::new(),
+            git: None,
+            exit: None,
+            project_code: Vec::new(),
+            is_beyond_rules: false,
+            must_ask: None,
+            sent_back: None,
+            shows_private: false,
             asks_to_leave: None,
             targets: Vec::new(),
             loses_work: false,
         }
     }
 
-    /// Whether both say the same of a call. Facts are left aside, since a count of files may never hold still.
+    /// Says that a command can't do its job in the sandbox after all.
+    pub fn leave_sandbox(&mut self, exit: Exit) {
+        (self.rights, self.git, self.is_beyond_rules) = (Rights::new(), None, false);
+        (self.needs, self.exit) = (Needs::More, Some(exit));
+    }
+
+    /// The rights with which it would run confined, if it would.
+    pub fn confined_with(&self) -> Option<&Rights> {
+        (self.has_sandbox && matches!(self.needs, Needs::Sandbox | Needs::Rights)).then_some(&self.rights)
+    }
+
+    /// Whether both say the same of a call. Facts are left aside, since a count of files may never hold still, and so is
+    /// whether there is a sandbox.
     pub fn agrees_with(&self, other: &Self) -> bool {
         let without_facts = |findings: &Self| Self {
             facts: Vec::new(),
             facts_incomplete: false,
             targets: Vec::new(),
             loses_work: false,
+            has_sandbox: false,
             // The person may save a rule that allows the call while they answer for it.
             permission: findings.permission.clone().filter(|rule| rule.action != Action::Allow),
             ..findings.clone()
@@ -88,12 +137,58 @@ impl Findings {
 pub enum Needs {
     /// More than the sandbox gives, or nothing says that it needs less.
     More,
-    /// Only what the sandbox gives.
+    /// The person's credentials or signing key, for git. The hooks that git starts need only the sandbox.
+    Credentials,
+    /// The sandbox with its `rights`, and a review of those or of what it does.
+    Rights,
+    /// The sandbox, with no `rights` but everyday git's and those that standing rules grant.
     Sandbox,
-    /// The same with a writable `.git`, for git's additive forms beside commands that are proven.
-    SandboxWithGit,
+    /// To be written another way, before it can be given the sandbox.
+    Rewriting,
     /// It is no command, and reaches outside the project only for files in the temp folder.
     TempFiles,
+}
+
+/// Why a command needs all of the person's rights.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Exit {
+    /// Git needs credentials, a signing key, or more of a repository than the sandbox gives.
+    Git,
+    /// A program needs a login of the person's.
+    Login,
+    /// It works on a place that can't be granted by itself, such as all of home.
+    Folder,
+    /// It works on other processes, containers or services.
+    Program,
+    /// It starts something that must outlive the call.
+    Server,
+    /// Its first line asks to.
+    Asked,
+}
+
+impl Exit {
+    /// A few words, for the log.
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Git => "git with credentials",
+            Self::Login => "a login",
+            Self::Folder => "folders outside the project",
+            Self::Program => "other programs or services",
+            Self::Server => "a server",
+            Self::Asked => "asked to leave",
+        }
+    }
+}
+
+/// The git commands of one call that change the repository.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct GitWork {
+    /// Whether they only add, and nothing else runs, so that they may write the real `.git`.
+    pub is_direct: bool,
+    /// Each subcommand with its words.
+    pub commands: Vec<Vec<String>>,
+    /// Whether one of them is reviewed, and so may move a branch back or delete it.
+    pub may_rewrite: bool,
 }
 
 /// One command inside a shell call.

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use crate::Action;
+use crate::{Action, Right};
 
 /// One entry of `permissions`, such as `bash(git push *)` under `ask`.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
@@ -30,6 +30,8 @@ pub enum Target {
     Tool(String),
     /// Fetches from the hosts that a pattern matches.
     Domain(String),
+    /// A right of confined commands.
+    Right(Right),
 }
 
 impl Target {
@@ -87,6 +89,7 @@ impl Permission {
             ("", None) => return Err("it is empty".into()),
             ("", _) => return Err("it names no tool before its (".into()),
             (_, Some("")) => return Err("there is nothing between its ( and )".into()),
+            ("sandbox", right) => Target::Right(Right::parse(right.unwrap_or_default())?),
             ("bash", None) => Target::Command("*".into()),
             ("bash" | "powershell", Some(pattern)) => command(action, pattern)?,
             // This could also be read as the bare name, which would allow more.
@@ -98,7 +101,7 @@ impl Permission {
             ("edit" | "write" | "multiedit" | "notebookedit", Some(glob)) => Target::Edit(path_glob(glob)?),
             ("read", Some(glob)) => Target::Read(path_glob(glob)?),
             ("webfetch" | "web_fetch", Some(pattern)) => domain(pattern)?,
-            _ => return Err("only bash, edit, write, read and WebFetch take a pattern in ( )".into()),
+            _ => return Err("only bash, edit, write, read, sandbox and WebFetch take a pattern in ( )".into()),
         };
         Ok(Self { action, text: text.to_owned(), target })
     }

@@ -20,8 +20,19 @@ pub(super) const ENTRIES: &[Entry] = &[
     Entry {
         what: "an environment file",
         applies: Anywhere,
-        patterns: ".env .env.* .env-* .env_* .env~ .envrc .envrc.* *.env .dev.vars .dev.vars.* .flaskenv .renviron",
-        examples: &[".env", "app/.env.production", "prod.env", ".ENV", ".env.", ".env::$DATA"],
+        patterns: ".env .env.* .env-* .env_* .env~ .envrc .envrc.* *.env .dev.vars .dev.vars.* .flaskenv .renviron \
+            #.env* #*.env# ..env* .*.env.sw* .env#*",
+        examples: &[
+            "#.env#",
+            "#.env.local#",
+            "..env.swp",
+            ".env",
+            "app/.env.production",
+            "prod.env",
+            ".ENV",
+            ".env.",
+            ".env::$DATA",
+        ],
     },
     Entry {
         what: "a credential file",

@@ -52,9 +52,12 @@ pub(super) fn may_start_at(name: &str) -> bool {
 }
 
 fn of_name(name: &str) -> Option<Suspect> {
-    let name = name.trim_end_matches('~');
-    let name =
-        [".bak", ".old", ".orig", ".backup", ".save"].iter().find_map(|copy| name.strip_suffix(copy)).unwrap_or(name);
+    // Editors' copies.
+    let name = name.trim_end_matches('~').trim_matches('#');
+    let name = [".bak", ".old", ".orig", ".backup", ".save", ".swp", ".swo"]
+        .iter()
+        .find_map(|copy| name.strip_suffix(copy))
+        .unwrap_or(name);
     let by_form =
         || (is_cloud_key(name) || (name.starts_with('.') && name.ends_with("rc"))).then_some(Suspect::Settings);
     let (ending, kind) = (ending(name), words(name).filter_map(of_word).max().or_else(by_form)?);
@@ -125,5 +128,5 @@ fn is_data(ending: &str) -> bool {
 fn is_folder(name: &str) -> bool {
     matches!(name, "env" | "envs" | "environments" | "config" | ".config" | "conf" | "creds" | ".creds" | "tokens" | ".tokens"
         | "keys" | ".keys" | ".auth" | ".claude" | ".codex" | ".gemini" | ".cursor" | ".continue" | ".windsurf" | ".vscode"
-        | ".roo" | ".kilocode" | ".kiro" | ".amazonq" | ".qwen" | ".zed" | "host_vars" | "group_vars")
+        | ".roo" | ".kilocode" | ".kiro" | ".amazonq" | ".qwen" | ".idea" | ".run" | ".zed" | "host_vars" | "group_vars")
 }

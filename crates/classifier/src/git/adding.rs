@@ -15,6 +15,9 @@ const SWITCHES: &str = "commit.gpgsign tag.gpgsign tag.forcesignannotated log.sh
     submodule.propagatebranches";
 const PROGRAMS: &str = "hook.* trailer.cmd trailer.command gc.recentobjectshook core.alternaterefscommand diff.external \
     diff.command diff.textconv";
+/// Refs in tables, other hashes, an index in two files, objects that are fetched on demand, and commands that reach into submodules.
+const NEED_MORE: &str = "extensions.refstorage extensions.objectformat extensions.partialclone remote.promisor \
+    core.splitindex submodule.recurse";
 const MAX_FILES: usize = 20_000;
 
 /// The files that a command stages.
@@ -48,13 +51,40 @@ impl Place {
     /// Whether git would start no hook, filter, signer or monitor in the work tree at `root`, by anyone's config.
     pub(crate) fn adds_by_itself(&self, root: &Path) -> bool {
         let (Ok(settings), Some(own)) = (self.git.settings(root), git_folder(root)) else { return false };
-        // Installing git-lfs defines its filter for every repository, but only attributes put it to use.
-        let has_filter = settings.iter().any(|entry| entry.key.starts_with("filter."));
-        let uses_filter =
-            || self.files(root, "-co", &[":(exclude,attr:!filter)"]).is_none_or(|names| !names.is_empty());
         !settings.iter().any(is_risky)
             && has_no_hook(&common_folder(&own).join("hooks"))
-            && !(has_filter && uses_filter())
+            && !self.uses_filter(root, &settings)
+    }
+
+    /// Installing git-lfs defines its filter for every repository, but only attributes put it to use.
+    fn uses_filter(&self, root: &Path, settings: &[Setting]) -> bool {
+        settings.iter().any(|entry| entry.key.starts_with("filter."))
+            && self.files(root, "-co", &[":(exclude,attr:!filter)"]).is_none_or(|names| !names.is_empty())
+    }
+
+    /// Whether git works the same on a copy of the repository's small files, with no network.
+    pub(crate) fn fits_stand_in(&self, root: &Path) -> bool {
+        let needs_more = |Setting { key, value, .. }: &Setting| {
+            any_matches(NEED_MORE, key) && !any_matches("false no off 0 files sha1", &value.to_ascii_lowercase())
+        };
+        self.git.settings(root).is_ok_and(|all| !all.iter().any(needs_more) && !self.uses_filter(root, &all))
+    }
+
+    /// Whether the config names a hook's command itself, so that no folder of hooks can stand in for it.
+    pub(crate) fn has_hooks_in_config(&self) -> bool {
+        let settings = self.project.as_deref().map(|root| self.git.settings(root));
+        settings.is_none_or(|all| all.is_ok_and(|all| all.iter().any(|it| it.key.starts_with("hook."))))
+    }
+
+    /// Whether git may start a hook in the project.
+    pub(crate) fn may_run_hooks(&self) -> bool {
+        let Some((root, own)) = self.project.as_deref().and_then(|root| Some((root, git_folder(root)?))) else {
+            return false;
+        };
+        let moves_hooks =
+            |it: &Setting| it.key.starts_with("hook.") || (it.key == "core.hookspath" && it.value != "/dev/null");
+        !has_no_hook(&common_folder(&own).join("hooks"))
+            || self.git.settings(root).map_or(true, |all| all.iter().any(moves_hooks))
     }
 
     /// Whether none of the files is private, is kept from being read by a rule, or is a repository with its own config.

@@ -7,7 +7,6 @@ use interlock_files::git::{ConfigError, Setting, read_config};
 use super::Git;
 use crate::wildcard::any_matches;
 
-const TOKEN_STARTS: &str = "ghp_* gho_* ghu_* ghs_* ghr_* github_pat_* glpat-* gldt-* hf_*";
 const SECRET_PARAMETERS: &str = "*token *password *secret *key sig signature";
 
 /// Whether a config file holds a password or token in an address, or a header such as CI checkouts leave. One
@@ -45,7 +44,7 @@ fn has_credential(url: &str) -> bool {
 fn is_token(user: &str) -> bool {
     let is_address = user.contains('@') || user.contains("%40");
     let is_random = user.len() >= 20 && user.bytes().any(|byte| byte.is_ascii_digit()) && !user.contains('.');
-    any_matches(TOKEN_STARTS, user) || (!is_address && (user.len() >= 32 || is_random))
+    interlock_secrets::is_token(user) || (!is_address && (user.len() >= 32 || is_random))
 }
 
 impl Git {

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use interlock_files::git::{Setting, common_folder, git_folder, read_config};
 use interlock_files::resolve;
+use interlock_secrets::holds_secret;
 
 use super::credentials::is_secret;
 use super::settings::is_include;
@@ -21,6 +22,54 @@ impl Classifier {
         let own = resolve(&git_folder(root)?);
         let common = resolve(&common_folder(&own));
         (own.join("HEAD").is_file() && common.join("objects").is_dir()).then_some([own, common])
+    }
+
+    /// Git, in a folder of the project, with no hook, monitor or network. `None` if there is none, or if it would hang.
+    pub fn inert_git(&self, folder: &Path) -> Option<std::process::Command> {
+        self.place.git.command(folder)
+    }
+
+    /// Whether git works the same on a copy of the project's small git files.
+    pub fn git_fits_stand_in(&self) -> bool {
+        self.project().is_some_and(|root| self.place.fits_stand_in(root))
+    }
+
+    /// The id of the project's last commit.
+    pub fn head(&self) -> Option<String> {
+        let root = self.project().filter(|root| git_folder(root).is_some())?;
+        Some(self.place.git.answer(root, &["rev-parse", "--verify", "HEAD"]).ok()?.trim().to_owned())
+    }
+
+    /// What a file of the project held in a commit.
+    pub fn text_at(&self, commit: &str, file: &Path) -> Option<String> {
+        let root = self.project()?;
+        self.place
+            .git
+            .answer(root, &["cat-file", "blob", &format!("{commit}:{}", file.strip_prefix(root).ok()?.to_str()?)])
+            .ok()
+    }
+
+    /// Whether git tracks a path of the project.
+    pub fn is_tracked(&self, path: &Path) -> bool {
+        let index = self
+            .project()
+            .and_then(|root| Some((self.place.git.index(root).ok()?, path.strip_prefix(root).ok()?.to_str()?)));
+        index.is_some_and(|(index, name)| index.count_under(name) > 0)
+    }
+
+    /// Whether a file of the project is as the last commit has it.
+    pub fn is_committed(&self, file: &Path) -> bool {
+        let name = self.project().and_then(|root| Some((root, file.strip_prefix(root).ok()?.to_str()?)));
+        name.is_some_and(|(root, name)| !self.place.git.committed_as_they_are(root, &[name]).is_empty())
+    }
+
+    /// The switches in git's config that are on, and that need a key or a program outside the sandbox.
+    pub fn git_needs_outside(&self) -> Vec<&'static str> {
+        let keys = ["commit.gpgsign", "tag.gpgsign", "tag.forcesignannotated", "core.fsmonitor"];
+        let settings = self.place.git.settings(self.project().unwrap_or(&self.place.cwd)).unwrap_or_default();
+        keys.into_iter()
+            .filter(|key| settings.iter().any(|entry| entry.key == *key && entry.value != "false"))
+            .collect()
     }
 
     /// The files that git reads its settings from in these work trees, and those that the settings name. A config that
@@ -48,9 +97,9 @@ impl Classifier {
             }
             let is_shown = |entry: &&Setting| {
                 let name = entry.key.rsplit('.').next().unwrap_or_default();
-                !is_secret(entry) && !self.holds_secret(&format!("{name} = {}", entry.value))
+                !is_secret(entry) && !holds_secret(&format!("{name} = {}", entry.value))
             };
-            let has_secret = !settings.iter().all(|entry| is_shown(&entry)) || self.holds_secret(&text);
+            let has_secret = !settings.iter().all(|entry| is_shown(&entry)) || holds_secret(&text);
             let shown = || settings.iter().filter_map(|entry| spell(entry, is_shown(&entry))).collect();
             found.push((file, has_secret.then(shown)));
         }

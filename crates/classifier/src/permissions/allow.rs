@@ -34,6 +34,7 @@ impl Classifier {
             Effect::Read(path) | Effect::Find(path) | Effect::List(path) => (path, false),
             Effect::Search(search) => (&search.path, false),
             Effect::Write(path) | Effect::Edit(path) => (path, true),
+            Effect::Ask(_) => return None,
             _ => return of_tool,
         };
         let target = self.place.typed_target(path);
@@ -49,6 +50,9 @@ impl Classifier {
     /// Whether the call would be allowed, with this rule's help, if it were added to those in force.
     pub fn would_allow(&self, call: &ToolCall, rule: &Permission) -> bool {
         let (place, findings) = (&self.place, self.classify(call));
+        if let Some(request) = call.request() {
+            return !findings.is_beyond_rules && findings.permission.is_none() && self.would_grant(request, rule);
+        }
         let is_stopped = findings.permission.as_ref().is_some_and(|found| found.action != Action::Allow);
         let added = Rule::new(rule, place.project.as_deref().unwrap_or(&place.cwd), &place.cwd, &place.home);
         let rules: Vec<_> = [&added].into_iter().chain(&place.rules.allows).collect();

@@ -5,17 +5,20 @@
 mod allow;
 mod paths;
 pub(crate) mod pattern;
+mod rights;
 pub(crate) mod spellings;
 mod suggest;
 mod tools;
 
 use std::path::{Path, PathBuf};
 
-use interlock_types::{Action, Effect, Findings, Needs, Permission, Route, Target, ToolCall};
+use interlock_types::{Action, Effect, Findings, Permission, Route, Target, ToolCall};
 
 pub(crate) use self::paths::PathRule;
 use self::pattern::Pattern;
+pub(crate) use self::rights::rules_for_rights;
 use crate::Classifier;
+use crate::effects::leave_unless_project_code;
 use crate::place::{self, Place};
 use crate::privacy::DEPENDENCY_FOLDERS;
 use crate::search::{Budget, Filter};
@@ -81,7 +84,8 @@ pub(crate) struct Rules {
 impl Rules {
     pub(crate) fn new(permissions: &[Permission], project: &Path, cwd: &Path, home: &Path) -> Self {
         let with = |action| {
-            permissions.iter().filter(move |rule| rule.action == action).map(|rule| Rule::new(rule, project, cwd, home))
+            let is_wanted = move |rule: &&Permission| rule.action == action && !matches!(rule.target, Target::Right(_));
+            permissions.iter().filter(is_wanted).map(|rule| Rule::new(rule, project, cwd, home))
         };
         let stops = with(Action::Deny).chain(with(Action::Ask)).flat_map(Rule::in_every_spelling);
         Self { stops: stops.collect(), allows: with(Action::Allow).collect() }
@@ -167,7 +171,7 @@ impl PathUse {
 impl Classifier {
     pub(crate) fn apply_rules(&self, call: &ToolCall, configured: &[Effect], findings: &mut Findings) {
         let rules = &self.place.rules;
-        if !self.apply_stops(call, configured, findings) && !rules.allows.is_empty() {
+        if !self.apply_stops(call, configured, findings) && !rules.allows.is_empty() && call.request().is_none() {
             let allows: Vec<_> = rules.allows.iter().collect();
             findings.permission = self.allowing(call, findings, &allows).map(|rule| rule.permission.clone());
         }
@@ -196,7 +200,7 @@ impl Classifier {
         findings.permission = with(Match::Yes).next().map(|rule| rule.permission.clone());
         if with(Match::Yes).any(|rule| matches!(rule.matcher, Matcher::Read(_))) {
             // The sandbox would hide the file that the person agrees to have read.
-            findings.needs = Needs::More;
+            leave_unless_project_code(findings);
         }
         let is_stricter =
             |rule: &&Rule| findings.permission.as_ref().is_none_or(|sure| sure.action < rule.permission.action);
@@ -206,7 +210,8 @@ impl Classifier {
             }
             let Permission { action, text, .. } = &rule.permission;
             findings.reasons.push(format!("it could not be checked against the {action} rule {text}"));
-            (findings.route, findings.unchecked, findings.needs) = (Route::Review, true, Needs::More);
+            (findings.route, findings.unchecked) = (Route::Review, true);
+            leave_unless_project_code(findings);
         }
         found.iter().any(|found| *found > Match::No)
     }

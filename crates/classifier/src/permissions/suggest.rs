@@ -10,9 +10,10 @@ use crate::Classifier;
 impl Classifier {
     /// A narrow `allow` rule that would cover the call, if one can.
     pub fn suggest_permission(&self, call: &ToolCall) -> Option<String> {
-        let candidates = match call.shell_command() {
-            Some(command) => self.shell.suggestions(&self.place, command),
-            None => self
+        let candidates = match (call.shell_command(), call.request()) {
+            (_, Some(request)) => vec![format!("sandbox({})", request.right)],
+            (Some(command), _) => self.shell.suggestions(&self.place, command),
+            _ => self
                 .for_paths(call)
                 .map(|rule| vec![rule])
                 .unwrap_or_else(|| tools::suggestion(call).into_iter().collect()),

@@ -1,14 +1,15 @@
-//! Looks inside a file whose name can't tell whether it is private. Nothing that is read here leaves the process.
+//! Looks inside a file whose name can't tell whether it is private.
 
 use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{ErrorKind, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
+use interlock_secrets::{Secret, is_generated, is_secret_variable, secret_parts};
 use parking_lot::Mutex;
 
-use super::secret_values::{self, Secret};
 use super::{public_keys, secrets_folder};
+use crate::Classifier;
 use crate::catalogue::suspect::{self, Suspect};
 use crate::catalogue::{folded, is_source_code, last_part};
 use crate::place::{Place, Target};
@@ -16,6 +17,7 @@ use crate::place::{Place, Target};
 pub(super) const MAX_BYTES: u64 = 1 << 20;
 /// Keys and logins are short. A longer file is looked at only if its name gives cause.
 const MAX_PLAIN_BYTES: u64 = 16 << 10;
+const MAX_FILES_IN_FOLDER: usize = 100;
 const HOLDS_SECRET: &str = "a file with a token or password in it";
 /// How ELF and Mach-O programs start. They have names such as `env` and `passwd`.
 pub(super) const PROGRAM_STARTS: [[u8; 4]; 3] = [*b"\x7fELF", [0xcf, 0xfa, 0xed, 0xfe], [0xca, 0xfe, 0xba, 0xbe]];
@@ -57,11 +59,11 @@ pub(super) fn as_text(bytes: &[u8]) -> Option<String> {
 }
 
 pub(super) fn secrets<'a>(text: &'a str, folded: &str) -> Vec<Secret<'a>> {
-    let mut found = secret_values::find(text, is_source_code(last_part(folded)));
+    let mut found = interlock_secrets::find(text, is_source_code(last_part(folded)));
     match suspect::kind(folded) {
-        Some(Suspect::Code) => found.retain(|secret| secret.is_strong || secret_values::is_generated(secret.value)),
+        Some(Suspect::Code) => found.retain(|secret| secret.is_strong || interlock_secrets::is_generated(secret.value)),
         Some(Suspect::Credentials) if !last_part(folded).contains("public") && !public_keys::is_all_public(text) => {
-            found.extend(secret_values::bare_values(text));
+            found.extend(interlock_secrets::bare_values(text));
         }
         _ => {}
     }
@@ -74,7 +76,7 @@ pub(super) fn is_all_public(file: &Path) -> bool {
 
 /// Whether the file could be read, and nothing in it looks like a secret.
 pub(super) fn is_clean(file: &Path) -> bool {
-    matches!(look(file), Content::Text(text) if secret_values::find(&text, false).is_empty())
+    matches!(look(file), Content::Text(text) if interlock_secrets::find(&text, false).is_empty())
 }
 
 impl Place {
@@ -100,7 +102,7 @@ impl Place {
         (suspect::is_plain_data(&name) && (target.in_project || self.is_installed(target))).then_some(())?;
         file.metadata().ok().filter(|found| found.is_file() && found.len() <= MAX_PLAIN_BYTES)?;
         let Content::Text(text) = read(file)? else { return None };
-        let mut found = secret_values::find(&text, false);
+        let mut found = interlock_secrets::find(&text, false);
         found.retain(|secret| secret.is_strong);
         let is_excused = || {
             let within = self.root_of(file).and_then(|root| file.strip_prefix(root).ok());
@@ -152,5 +154,34 @@ impl Place {
     fn ask_about(&self, file: &Path, arguments: &[&str], prefix: &str) -> Option<String> {
         let name = format!("{prefix}{}", file.file_name()?.to_str()?);
         self.git.answer(file.parent()?, &[arguments, &[&name]].concat()).ok()
+    }
+}
+
+impl Classifier {
+    /// The project's private files, as far as they can be listed.
+    pub fn private_files(&self) -> Vec<PathBuf> {
+        let private = self.project().and_then(|root| self.inventory(root, None).ok()).unwrap_or_default().private;
+        let files = private
+            .iter()
+            .flat_map(|path| interlock_files::walk(path).min_depth(0).into_iter().take(MAX_FILES_IN_FOLDER));
+        files.flatten().filter(|entry| entry.file_type().is_file()).map(|entry| entry.into_path()).collect()
+    }
+
+    /// The values in a private file that must not be shown. Settings such as a port are not among them.
+    pub fn secrets_in(&self, file: &Path) -> Vec<String> {
+        let Content::Text(text) = look(file) else { return Vec::new() };
+        let name = folded(file);
+        let assigned = text.lines().filter_map(|line| line.split_once('=')).filter_map(|(name, value)| {
+            let value = value.trim();
+            let quoted = value.strip_prefix(['"', '\'']).and_then(|rest| rest.split(value.get(..1)?).next());
+            Some((name.split_whitespace().last()?, quoted.or(value.split(" #").next())?))
+        });
+        let assigned =
+            assigned.filter(|(name, value)| is_secret_variable(name, value)).flat_map(|(_, value)| secret_parts(value));
+        // A key is printed line by line.
+        let key_lines = text.lines().map(str::trim).filter(|line| text.contains("PRIVATE KEY") && is_generated(line));
+        let is_bare = !text.contains(['=', '{']) && !public_keys::is_all_public(&text);
+        let found = secrets(&text, &name).into_iter().chain(interlock_secrets::bare_values(&text).filter(|_| is_bare));
+        found.map(|secret| secret.value).chain(assigned).chain(key_lines).map(str::to_owned).collect()
     }
 }

@@ -74,6 +74,8 @@ impl Classifier {
         let tail = Path::new(folder.file_name().unwrap_or_default()).join(inner);
         SENSITIVE.find(&folded(&tail), steers).is_some()
             || PYTHON_START_UP.contains(&last)
+            || last.starts_with("__editable__")
+            || last.ends_with(".egg-link")
             || own == "head/"
             || self.place.is_searched(&root.join(folder))
                 && self.place.supplies_code(&root.join(folder).join(inner)).is_some()

@@ -6,7 +6,6 @@ mod hard_links;
 mod inventory;
 mod own_paths;
 mod public_keys;
-mod secret_values;
 mod secrets_folder;
 mod surroundings;
 

@@ -1,7 +1,5 @@
 //! Tells a file of certificates and public keys from one that holds anything else.
 
-use super::secret_values;
-
 const LABELS: &[&str] = &[
     "CERTIFICATE",
     "TRUSTED CERTIFICATE",
@@ -36,7 +34,7 @@ pub(super) fn is_all_public(text: &str) -> bool {
         } else {
             let is_title = lines.peek().is_some_and(|next| next.starts_with("==="));
             let is_remark = line.trim().is_empty() || under_heading || is_title || starts(REMARKS);
-            if !is_remark || !secret_values::find(line, false).is_empty() {
+            if !is_remark || interlock_secrets::holds_secret(line) {
                 return false;
             }
         }

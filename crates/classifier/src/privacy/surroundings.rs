@@ -1,24 +1,12 @@
-//! Finds the secrets around a project: in variables, in tools' settings and in the system's.
+//! Finds the secrets in the system's own folders.
 
 use std::path::{Path, PathBuf};
 
-use super::{content, secret_values};
+use super::content;
 use crate::Classifier;
 use crate::catalogue::{Applies, Hit, PRIVATE};
-use crate::shell::is_secret_variable;
 
 impl Classifier {
-    /// Whether text from a settings file holds a token or a password.
-    pub fn holds_secret(&self, text: &str) -> bool {
-        !secret_values::find(text, false).is_empty()
-    }
-
-    /// Whether a variable looks secret, by its name or by its value.
-    pub fn is_secret_variable(&self, name: &str, value: &str) -> bool {
-        let is_path = value.starts_with('/') && value.split(':').any(|part| Path::new(part).exists());
-        is_secret_variable(name) || (!is_path && self.holds_secret(&format!("{name}={value}")))
-    }
-
     /// What this process could read in a system folder such as `/etc`, although it is private by name or closed to
     /// other users. Content can't tell there: `passwd: files` is no password.
     pub fn system_secrets(&self, folder: &Path) -> Vec<PathBuf> {

@@ -8,7 +8,7 @@
 //! - [`alarms`]: private data, floors and changes to the gate, in what is not proven
 //! - [`permissions`]: which standing rules match
 //! - [`facts`]: what would be lost
-//! - [`needs`]: whether it can do its job in the sandbox
+//! - [`needs`]: the rights that it needs in the sandbox
 //!
 //! [`reading`] adds up what they say. [`recipes`] finds the text that a package manager or `make` would run, and
 //! [`named`] the paths that a command names. [`course`] tells a checkpoint what it moves or leaves running.
@@ -28,8 +28,7 @@ mod reading;
 mod recipes;
 mod syntax;
 
-pub(crate) use self::expand::is_secret_variable;
-pub(crate) use self::needs::asks_to_leave;
+pub(crate) use self::needs::{asks_to_leave, asks_to_see_secrets};
 pub use self::programs::forced::trust_overreach;
 pub(crate) use self::programs::launchers::INTERPRETERS;
 pub(crate) use self::proof::{GitFeature, ShellRules};

@@ -1,12 +1,12 @@
 //! Takes one command through the stages, and adds up what they say.
 
-use interlock_types::{CommandPart, Needs, Route, Scope, ShellCommand};
+use interlock_types::{CommandPart, Route, Scope, ShellCommand};
 
 use super::alarms;
 use super::context::Context;
 use super::facts::{self, Lead};
 use super::flow::{self, Body, Command};
-use super::needs;
+use super::needs::{self, Needed};
 use super::proof::{Doubt, Proof, Prover, ShellRules, Verdict};
 use crate::git;
 use crate::place::Place;
@@ -55,15 +55,18 @@ impl ShellRules {
     }
 
     /// The same, with what the command needs if it is to be reviewed.
-    pub(crate) fn assess(&self, place: &Place, written: &ShellCommand, budget: Budget<'_>) -> (Reading, Needs) {
+    pub(crate) fn assess(&self, place: &Place, written: &ShellCommand, budget: Budget<'_>) -> (Reading, Needed) {
         let context = Context::new(place, written, budget);
         let (commands, prover) = (flow::follow(&context, written), Prover { context: &context, rules: self });
         let verdicts: Vec<_> = commands.iter().map(|command| prover.command(command)).collect();
         let reading = prover.read_all(written, &commands, &verdicts);
         // Trouble with git that only this look meets is no reason for the review.
         let trouble = git::take_trouble();
-        let needs =
-            if reading.verdict.is_ok() { Needs::More } else { needs::assess(prover, written, &commands, &verdicts) };
+        let needs = if reading.verdict.is_ok() {
+            Needed::default()
+        } else {
+            needs::assess(prover, written, &commands, &verdicts)
+        };
         git::restore_trouble(trouble);
         (reading, needs)
     }

@@ -23,19 +23,26 @@ fn case(words: &str) -> Case {
             ("rule", id) => assessed.assessment.session_rule_id = Some(id.into()),
             ("gate", _) => case.findings.changes_gate = true,
             ("answer" | "pass", seen) => consent = Some((word.starts_with("pass"), seen == "stale")),
-            ("needs", what) => {
-                case.findings.needs =
-                    [("local", Needs::Sandbox), ("git", Needs::SandboxWithGit), ("temp", Needs::TempFiles)]
-                        .iter()
-                        .find(|(name, _)| *name == what)
-                        .unwrap()
-                        .1;
+            ("needs", "split") => {
+                (case.findings.needs, case.findings.sent_back) = (Needs::Rewriting, Some("split it.".into()))
             }
-            ("host", _) => (case.can_confine, case.can_refuse_writes) = (true, true),
+            ("needs", what) => {
+                case.findings.needs = [
+                    ("local", Needs::Sandbox),
+                    ("rights", Needs::Rights),
+                    ("login", Needs::Credentials),
+                    ("temp", Needs::TempFiles),
+                ]
+                .iter()
+                .find(|(name, _)| *name == what)
+                .unwrap()
+                .1;
+            }
+            ("host", _) => (case.findings.has_sandbox, case.can_refuse_writes) = (true, true),
             ("loses", _) => case.findings.loses_work = true,
             ("late", _) => case.findings.facts_incomplete = true,
             ("unchecked", _) => case.findings.unchecked = true,
-            ("leaves", _) => case.findings.asks_to_leave = Some("a reason".into()),
+            ("unshown", _) => case.findings.must_ask = Some(interlock_types::AskReason::Unshown),
             ("cut", _) => assessed.input_cut = true,
             ("alone", _) => case.can_ask = false,
             ("failed", _) => failure = Some(FailureKind::Failed),
@@ -61,7 +68,11 @@ fn check(config: &Value, table: &[(&str, &str)]) {
         let level = decision.rating().map(|rating| format!(" {}", rating.level)).unwrap_or_default();
         let actual = match &decision {
             Decision::Allow(grant) => {
-                let terms = grant.confinement.map(|terms| format!(" in {terms:?}")).unwrap_or_default();
+                let terms = grant
+                    .confinement
+                    .as_ref()
+                    .map(|terms| format!(" in {terms:?}").replace("({})", ""))
+                    .unwrap_or_default();
                 format!("allow {:?}{level}{terms}", grant.basis)
             }
             Decision::Ask(question) => format!("ask {:?}{level}", question.reason),
@@ -242,7 +253,14 @@ fn only_quiet_local_work_is_confined_and_only_for_a_host_that_opts_in() {
         &json!({}),
         &[
             ("high needs=local host", confined),
-            ("high needs=git host", "allow Sandbox low in SandboxWithGit"),
+            ("high needs=rights host", reviewed),
+            ("low needs=rights host", "allow Model low in Sandbox"),
+            ("low needs=rights", "allow Model low"),
+            ("low needs=local host loses", "allow Model low in Sandbox"),
+            ("low needs=login host", "allow Model low in Hooks"),
+            ("low needs=local host unshown", "ask Unshown low"),
+            ("low needs=split host", "deny SentBack"),
+            ("low needs=split", "allow Model low"),
             ("high needs=temp host", "allow Scope"),
             ("route=proven host", "allow Proof very_low in NoWrites"),
             ("route=proven", "allow Proof very_low"),
@@ -253,7 +271,7 @@ fn only_quiet_local_work_is_confined_and_only_for_a_host_that_opts_in() {
             ("floor=critical needs=local host", "deny Floor critical"),
         ],
     );
-    for alarm in ["private=named auth=high", "gate", "loses", "late", "unchecked", "leaves"] {
+    for alarm in ["private=named auth=high", "gate", "loses", "late", "unchecked", "unshown"] {
         check(&json!({}), &[(&format!("high needs=local host {alarm}"), reviewed)]);
     }
     for (config, expected) in [

@@ -1,6 +1,6 @@
 //! Standing rules. Each rule here names a tool, and matches every call.
 
-use interlock_policy::{Case, Consent, Standing, decide, levels_sure_to_run, may_confine, needs_assessment};
+use interlock_policy::{Case, Consent, Standing, decide, is_confined, levels_sure_to_run, needs_assessment};
 use interlock_types::*;
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -23,8 +23,8 @@ prop_compose! {
 }
 
 prop_compose! {
-    fn case_in_any_host()(mut case in any_case(), can_confine: bool, needs in select(&[Needs::More, Needs::Sandbox][..])) -> Case {
-        (case.can_confine, case.findings.needs) = (can_confine, needs);
+    fn case_in_any_host()(mut case in any_case(), has_sandbox: bool, needs in select(&[Needs::More, Needs::Sandbox][..])) -> Case {
+        (case.findings.has_sandbox, case.findings.needs) = (has_sandbox, needs);
         case
     }
 }
@@ -59,7 +59,7 @@ proptest! {
         let seen = case.findings.clone();
         case.consent = [None, Some(Consent::Answer(seen.clone())), Some(Consent::Pass(seen.clone()))][consent].clone();
         prop_assert!(matches!(decide(&case, &settings), Decision::Deny(denial) if denial.cause == DenyCause::Permission));
-        prop_assert!(!needs_assessment(&seen, &settings) && !may_confine(&seen, &settings));
+        prop_assert!(!needs_assessment(&seen, &settings) && !is_confined(&seen, &settings));
         prop_assert!(levels_sure_to_run(&seen, &settings).is_empty());
     }
 
@@ -68,7 +68,7 @@ proptest! {
         mut case in case_in_any_host(), global in config_with_rules(), project in config_with_rules(), trusted: bool,
     ) {
         // Both sides then meet the same reviewer, whichever of them needs it.
-        case.can_confine = false;
+        case.findings.has_sandbox = false;
         let standing = if trusted { Standing::TrustedProject } else { Standing::Project };
         let (before, after) = (settings(&global), layered(&[(Standing::Person, &global), (standing, &project)]).settings);
         let allows = |settings: &Settings| settings.permissions.iter().filter(|rule| rule.action == Action::Allow).count();
@@ -100,9 +100,9 @@ proptest! {
 #[test]
 fn an_allowed_command_stays_confined_and_a_project_cannot_free_it() {
     let mut case = ruled(Case::new(Findings::new(Route::Review)), Action::Allow);
-    (case.can_confine, case.findings.needs) = (true, Needs::Sandbox);
+    (case.findings.has_sandbox, case.findings.needs) = (true, Needs::Sandbox);
     let Decision::Allow(grant) = decide(&case, &Settings::default()) else { panic!() };
-    assert_eq!((grant.basis, grant.confinement), (Basis::Permission, Some(Confinement::Sandbox)));
+    assert_eq!((grant.basis, grant.confinement), (Basis::Permission, Some(Confinement::Sandbox(Default::default()))));
     for off in [json!({ "sandbox": "off" }), json!({ "minAuthorization": { "low": "low" } })] {
         assert!(needs_assessment(&case.findings, &layered(&[(Standing::Project, &off)]).settings));
         assert!(!needs_assessment(&case.findings, &settings(&off)));
@@ -122,7 +122,7 @@ fn a_path_that_json_read_as_an_escape_gets_a_warning() {
 fn a_rule_settles_a_call_that_no_model_saw() {
     let decided = |route, action, config| {
         let mut case = ruled(Case::new(Findings::new(route)), action);
-        (case.can_ask, case.can_confine, case.findings.needs) = (true, config != json!({}), Needs::Sandbox);
+        (case.can_ask, case.findings.has_sandbox, case.findings.needs) = (true, config != json!({}), Needs::Sandbox);
         decide(&case, &settings(&config))
     };
     let basis = |decision| if let Decision::Allow(grant) = decision { Some(grant.basis) } else { None };

@@ -1,7 +1,7 @@
 //! Secrets that are in no file: variables, and commands that print a stored credential.
 
 use super::Alarms;
-use crate::shell::expand::{Lookup, is_secret_variable};
+use crate::shell::expand::Lookup;
 use crate::shell::flow::{Body, Call, Command};
 use crate::shell::programs::secrets::prints_secret;
 use crate::shell::syntax::is_name;
@@ -12,7 +12,7 @@ impl Alarms<'_> {
         let only_tests = call.is_some_and(|call| call.is("[ [[ test") && call.has("-n -z"));
         match lookup {
             Lookup::Folder(folder) => self.found.add(|touch| self.place.list(folder, touch)),
-            Lookup::Variable(name) if is_secret_variable(name) && !only_tests => {
+            Lookup::Variable(name) if self.place.is_secret_variable(name) && !only_tests => {
                 self.found.name_private(format!("${name} looks like a secret"));
             }
             Lookup::Variable(_) => {}
@@ -35,7 +35,7 @@ impl Alarms<'_> {
 
     pub(super) fn scan_credential_commands(&mut self, call: Call<'_>) {
         let prints_environment = match call.name {
-            "printenv" => call.operands().is_empty() || call.texts().any(is_secret_variable),
+            "printenv" => call.operands().is_empty() || call.texts().any(|name| self.place.is_secret_variable(name)),
             "ps" => {
                 call.texts().next().is_some_and(|options| options.contains('e') && !options.starts_with('-'))
                     || call.texts().any(|text| text.contains('e') && text.chars().all(|c| "aeuwx".contains(c)))
@@ -46,7 +46,7 @@ impl Alarms<'_> {
             "npm" | "pnpm" => call.texts().eq(["run", "env"]),
             "set" => call.args.is_empty(),
             "export" | "declare" | "typeset" | "local" | "readonly" => {
-                let names_secret = call.texts().any(|text| is_name(text) && is_secret_variable(text));
+                let names_secret = call.texts().any(|text| is_name(text) && self.place.is_secret_variable(text));
                 (call.operands().is_empty() || (call.has_short("p") && names_secret)) && !call.has_short("fF")
             }
             _ => false,

@@ -3,7 +3,7 @@
 use super::Alarms;
 use super::mentions::looks_like_file;
 use crate::catalogue::gate::CONFIG_FOLDER;
-use crate::shell::expand::{Value, World, is_secret_variable};
+use crate::shell::expand::{Value, World};
 use crate::shell::flow::Call;
 use crate::wildcard::any_matches;
 
@@ -34,8 +34,13 @@ impl Alarms<'_> {
             })
         };
         let reads_environment = words().any(|word| any_matches("env ENV environ ENVIRON getenv Getenv", word));
-        let names_secret =
-            || words().any(|word| word.contains('_') && word == word.to_uppercase() && is_secret_variable(word));
+        let names_secret = || {
+            words().any(|word| {
+                word == word.to_uppercase()
+                    && (word.contains('_') || self.place.is_withheld_variable(word))
+                    && self.place.is_secret_variable(word)
+            })
+        };
         if ENVIRONMENT_IN_CODE.iter().any(is_dump) || (reads_environment && names_secret()) {
             self.found.name_private("its inline code reads secrets from the environment");
         }

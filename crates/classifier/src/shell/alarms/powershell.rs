@@ -1,7 +1,7 @@
 //! Private paths, the gate's files and floors in PowerShell's words.
 
 use super::Alarms;
-use crate::shell::expand::{Arg, is_secret_variable};
+use crate::shell::expand::Arg;
 use crate::shell::flow::Call;
 use crate::wildcard::any_matches;
 
@@ -9,7 +9,8 @@ fn reads_secret_variable(word: &str) -> bool {
     let word = word.to_ascii_lowercase();
     let mut names =
         word.split("env:").skip(1).flat_map(|rest| rest.split(|c: char| !c.is_alphanumeric() && c != '_').next());
-    names.any(|name| name.is_empty() || is_secret_variable(name)) || word.contains("getenvironmentvariables")
+    names.any(|name| name.is_empty() || interlock_secrets::is_secret_name(name))
+        || word.contains("getenvironmentvariables")
 }
 
 impl Alarms<'_> {

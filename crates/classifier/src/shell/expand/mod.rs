@@ -14,7 +14,6 @@ use std::rc::Rc;
 
 pub(super) use self::glob::may_match;
 pub(super) use self::value::{Arg, Cause, Data, Sources, Value};
-pub(crate) use self::variables::is_secret_variable;
 pub(super) use self::vital::{folder_covered_by, with_slashes};
 pub(super) use self::words::Args;
 pub(super) use self::world::{Folder, World, merged};

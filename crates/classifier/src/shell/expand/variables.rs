@@ -5,16 +5,6 @@ use std::rc::Rc;
 
 use super::{Cause, Data, Expander, Lookup, Value};
 use crate::shell::syntax::is_name;
-use crate::wildcard::any_matches;
-
-pub(crate) fn is_secret_variable(name: &str) -> bool {
-    let name = name.to_ascii_uppercase();
-    let secret = "*SECRET* *TOKEN *PASSWORD *PASSWD *PASSPHRASE *APIKEY CREDENTIALS PASS KEY PAT DSN";
-    let about_a_secret = "*_FILE *_PATH *_DIR *_NAME *_ID *_SOCK *PUBLIC* *CACHE_KEY KEY PASS PAT";
-    (name.split('_').any(|word| any_matches(secret, word))
-        || any_matches("DATABASE_URL *DB_URL REDIS_URL MONGO*_UR*", &name))
-        && !any_matches(about_a_secret, &name)
-}
 
 impl Expander<'_, '_> {
     /// Only `$HOME` and `$PWD` are ever exact, and only as the shell set them.
@@ -33,7 +23,7 @@ impl Expander<'_, '_> {
                 // Only a path or the user's name is worth knowing. Any other value might be a secret, which a fact would show.
                 let is_user = matches!(name, "USER" | "USERNAME" | "LOGNAME");
                 let path = workspace.variable(name).filter(|value| is_user || Path::new(value).is_absolute());
-                path.filter(|_| !is_secret_variable(name)).map(|path| guess(path.into()))
+                path.filter(|_| !self.context.place.is_secret_variable(name)).map(|path| guess(path.into()))
             }
         };
         Data { value, ..Data::default() }

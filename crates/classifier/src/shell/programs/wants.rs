@@ -4,15 +4,21 @@ use std::path::Path;
 
 use self::When::{Always, Flag, NoOperand, Task, Words};
 use super::package_managers::{self, PROGRAMS as PACKAGE_MANAGERS};
-use super::transfers::is_loopback;
-use crate::shell::expand::Arg;
 use crate::shell::flow::Call;
 use crate::wildcard::any_matches;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(in crate::shell) enum Want {
-    /// The network, another folder or another process.
+    /// A login, another process, or a place that no right gives.
     Outside,
+    /// Some host, which its words do not name.
+    Network,
+    /// The hosts that its packages come from.
+    Registry,
+    /// Those, and to change the project's dependencies.
+    Install,
+    /// To stage and stash files, as a runner of hooks does.
+    Git,
     /// A server on this machine, which the command may have started.
     Loopback,
     /// To end a process, which the command may have started.
@@ -30,6 +36,14 @@ pub(in crate::shell) const TEXT_TOOLS: &str =
 pub(in crate::shell) const FILE_TOOLS: &str = "cat head tail grep egrep fgrep rg ag sed awk gawk jq yq ls find fd tree wc sort uniq cut diff \
     cmp test [ [[ stat file du mkdir rmdir rm cp mv ln touch chmod tee tar zip unzip nl";
 const TEST_RUNNERS: &str = "jest vitest mocha ava pytest unittest rspec phpunit";
+const HOOK_MANAGERS: &str = "husky lefthook pre-commit prek simple-git-hooks";
+/// Beside the tools above, these load nothing from the folder that they run in.
+const INERT: &str = "kill wait exit return set export unset read local declare trap shift break continue umask type hash pwd env \
+    printenv id whoami uname hostname nproc df free uptime realpath readlink mktemp xargs column paste comm join fold rev tac od xxd \
+    hexdump strings base64 *sum shasum gzip gunzip zcat xz bzip2 zstd openssl rsync install truncate dd split yes cal bc tput clear less";
+/// Whatever needs to run outside, these build or run what the project says.
+const BUILDERS: &str = "npm pnpm yarn bun make gmake just task mise turbo nx rake poe cargo go pip* uv poetry mvn mvnw gradle gradlew \
+    cmake dotnet bundle composer cdk serverless sls pulumi terraform tofu vagrant husky tilt";
 const TASK_RUNNERS: &str = "npm pnpm yarn bun deno make gmake just task mise turbo nx rake poe composer";
 /// Flags that take a value, and may come before a subcommand.
 const VALUED_FLAGS: &str = "-C -F -f -p --prefix --filter --cwd --dir --directory --workspace --project --manifest-path --config \
@@ -59,43 +73,64 @@ const fn outside(programs: &'static str, when: When, example: &'static str) -> E
     Entry { programs, when, unless: "--offline --no-index", want: Want::Outside, example }
 }
 
+const fn installs(programs: &'static str, when: When, example: &'static str) -> Entry {
+    Entry { want: Want::Install, ..outside(programs, when, example) }
+}
+
+const fn fetches(programs: &'static str, when: When, example: &'static str) -> Entry {
+    Entry { want: Want::Registry, ..outside(programs, when, example) }
+}
+
 const fn stays(programs: &'static str, when: When, example: &'static str) -> Entry {
     Entry { programs, when, unless: "", want: Want::Stay, example }
 }
 
 #[rustfmt::skip]
 const ENTRIES: &[Entry] = &[
-    // Registries.
-    outside(PACKAGE_MANAGERS, Words("install|i|in|ci|install-*|clean-install|add|a|update|up|upgrade*|remove|rm|uninstall|un|dedupe|\
-        fetch|dlx|create|outdated|audit|view|v|info|show|search|publish|unpublish|deprecate|dist-tag|owner|access|token|adduser|\
-        whoami|ping|doctor|link|unlink|global|npm|self-update|env|setup|patch|import, config|set set|delete|version, cache|store clean|prune, \
-        version major|minor|patch|pre*|*.*, init *"), "pnpm --filter web add zod"),
-    outside(PACKAGE_MANAGERS, Flag("--global --location=global"), "npm ls --global"),
-    outside("yarn", NoOperand, "yarn --frozen-lockfile"),
+    // Registries. The first entry that matches counts.
+    outside(PACKAGE_MANAGERS, Flag("-g --global --location=global"), "npm ls --global"),
+    installs(PACKAGE_MANAGERS, Words("install|i|in|ci|install-*|clean-install|add|a|update|up|upgrade*|remove|rm|uninstall|un|dedupe|\
+        import|create, audit fix, init *"), "pnpm --filter web add zod"),
+    installs("yarn", NoOperand, "yarn --frozen-lockfile"),
+    fetches(PACKAGE_MANAGERS, Words("fetch|dlx|outdated|audit|view|v|info|show|search|ping, npm info|audit"), "npm view zod version"),
+    outside(PACKAGE_MANAGERS, Words("publish|unpublish|deprecate|dist-tag|owner|access|token|adduser|whoami|doctor|link|unlink|global|\
+        npm|self-update|env|setup|patch, config|set set|delete|version, cache|store clean|prune, version major|minor|patch|pre*|*.*"), "npm whoami"),
     outside("corepack", Words("enable|disable|prepare|use|up"), "corepack enable"),
-    outside("deno", Words("add|cache|upgrade|outdated, run npm:*|jsr:*"), "deno add jsr:@std/path"),
-    outside("pip pip2* pip3*", Words("download|wheel|search|index|uninstall, config set|unset, cache purge|remove"), "python3 -m pip download requests"),
-    outside("pip pip3*", Flag("--outdated"), "pip list --outdated"),
+    installs("deno", Words("add|cache|outdated"), "deno add jsr:@std/path"),
+    fetches("deno", Words("run npm:*|jsr:*"), "deno run npm:cowsay"),
+    outside("pip pip2* pip3* uv", Flag("--user --system --break-system-packages"), "pip install --user rich"),
+    installs("pip pip2* pip3*", Words("install|uninstall"), "python3 -m pip install requests"),
+    fetches("pip pip2* pip3*", Words("download|wheel|search|index"), "python3 -m pip download requests"),
+    fetches("pip pip3*", Flag("--outdated"), "pip list --outdated"),
+    outside("pip pip2* pip3* deno", Words("upgrade, config set|unset, cache purge|remove"), "pip cache purge"),
+    installs("uv", Words("add|remove|sync|lock|venv, pip install|sync|compile|uninstall"), "uv sync"),
+    installs("venv virtualenv", Always, "python3 -m venv .venv"),
     outside("uv poetry pdm pipenv rye hatch pixi", Words("add|remove|sync|lock|update|upgrade|self|tool|search, \
-        pip install|sync|compile|uninstall, python install, cache clean|prune"), "uv sync"),
-    outside("uv", Flag("--with --with=*"), "uv run --with rich a.py"),
-    outside("uvx pipx twine pip-compile pip-sync pip-audit ncu npm-check-updates govulncheck snyk trivy osv-scanner \
-        semantic-release release-it goreleaser release-plz cargo-binstall cpan cpanm nuget standard-version", Always, "uvx ruff check"),
+        python install, cache clean|prune"), "poetry add rich"),
+    fetches("uv", Flag("--with --with=*"), "uv run --with rich a.py"),
+    fetches("uvx pip-compile pip-audit ncu npm-check-updates govulncheck osv-scanner", Always, "uvx ruff check"),
+    outside("pipx twine pip-sync snyk trivy semantic-release release-it goreleaser release-plz cargo-binstall cpan cpanm nuget \
+        standard-version", Always, "twine upload a"),
     outside("conda mamba micromamba", Words("create|update|remove|search, env create|update|remove"), "conda create -n a"),
-    outside("cargo", Words("add|fetch|update|upgrade|search|info|owner|yank|vendor|generate-lockfile|binstall|uninstall|audit|\
-        deny|outdated|release|generate|semver-checks"), "cargo +nightly update -p serde"),
+    installs("cargo", Words("add|fetch|update|upgrade|vendor|generate-lockfile"), "cargo +nightly update -p serde"),
+    fetches("cargo", Words("search|info|audit|deny|outdated|semver-checks"), "cargo search serde"),
+    outside("cargo", Words("owner|yank|binstall|uninstall|release|generate"), "cargo yank a"),
     outside("rustup", Words("update|default|override|self|check|set, toolchain|target|component add|install|remove|uninstall"), "rustup target add wasm32-wasip1"),
-    outside("go", Words("get, mod download|tidy|vendor, run *@*"), "go mod tidy"),
-    outside("go", Flag("-u -versions *@latest -modcache"), "go list -m -u all"),
+    outside("go", Words("install"), "go install ./a"),
+    outside("go", Flag("-modcache"), "go clean -modcache"),
+    installs("go", Words("get, mod download|tidy|vendor"), "go mod tidy"),
+    fetches("go", Flag("-u -versions *@latest *@v*"), "go list -m -u all"),
     outside("go", Words("env *=*"), "go env -w GOFLAGS=-mod=mod"),
     outside("bazel bazelisk", Words("fetch|sync"), "bazel fetch //a"),
     outside("direnv", Words("allow|deny"), "direnv allow"),
     outside("cmake", Flag("--install"), "cmake --install build"),
-    outside("gem bundle bundler composer", Words("add|update|require|remove|outdated|fetch|search|uninstall|create-project"), "composer require a/b"),
+    installs("composer", Words("install|update|require|remove"), "composer require a/b"),
+    outside("gem bundle bundler composer", Words("add|update|require|remove|outdated|fetch|search|uninstall|create-project"), "bundle add rake"),
     outside("bundle", NoOperand, "bundle"),
     outside("dotnet", Words("restore|add|tool|nuget|workload"), "dotnet restore"),
     outside("mix dart flutter swift pod cabal stack opam", Words("deps.get|deps.update|hex.*|update, pub|package get|add|upgrade|resolve|update"), "mix deps.get"),
-    outside("mvn mvnw gradle gradlew", Flag("deploy publish* dependency:* --refresh-dependencies -U"), "./mvnw clean deploy"),
+    outside("mvn mvnw gradle gradlew", Flag("deploy install publish*"), "./mvnw clean deploy"),
+    fetches("mvn mvnw gradle gradlew", Flag("dependency:* --refresh-dependencies -U"), "mvn dependency:resolve"),
     outside("mise asdf nvm fnm volta pyenv rbenv sdk", Words("i|use|up|upgrade|uninstall|ls-remote|latest|outdated|self-update|plugin*|\
         global|trust|lock, x|exec *:*|*@*"), "mise use node@22"),
     outside("apt apt-* aptitude dpkg rpm dnf yum zypper pacman apk brew port snap flatpak nix nix-* winget choco softwareupdate", Always, "brew upgrade jq"),
@@ -119,10 +154,11 @@ const ENTRIES: &[Entry] = &[
     outside("tmux screen zellij *mux open xdg-open code cursor osascript pbcopy pbpaste xclip xsel wl-copy wl-paste notify-send \
         defaults security gpg adb xcrun *-browser playwright-cli powershell pwsh cmd xdotool say screencapture", Always, "tmux kill-server"),
     // What writes to `.git` for itself.
-    outside("jj husky lint-staged lefthook pre-commit git-*-repo cz git-cz", Always, "pre-commit run --all-files"),
+    outside(HOOK_MANAGERS, Words("install*|uninstall|init*|autoupdate|add|clean|gc"), "pre-commit install"),
+    Entry { want: Want::Git, ..outside("lint-staged lefthook pre-commit prek", Always, "pre-commit run --all-files") },
+    outside("jj husky simple-git-hooks git-*-repo cz git-cz", Always, "jj new"),
     outside(TASK_RUNNERS, Task("deploy* publish* release install uninstall docker* *vulncheck audit"), "make deploy-staging"),
-    Entry { want: Want::Loopback, ..outside("psql pg_dump pg_restore pg_isready createdb dropdb mysql mysqldump mysqladmin mariadb redis-cli redis-benchmark mongo mongosh \
-        kafka-* nats", Always, "psql -c 'select 1'") },
+    Entry { want: Want::Loopback, ..outside("kafka-* nats", Always, "nats pub a b") },
     Entry { want: Want::Loopback, ..outside("prisma drizzle-kit alembic", Words("migrate|db|studio|upgrade|downgrade"), "prisma migrate dev") },
     Entry { want: Want::Detach, ..outside("nohup setsid disown daemonize", Always, "nohup ./worker") },
     // Servers and watchers.
@@ -150,27 +186,41 @@ const COMMON: &[Entry] = &[
     stays("*", Words("serve"), "mkdocs serve"),
 ];
 
-/// Their operands are addresses.
-const CLIENTS: &str = "curl wget http https xh nc ncat netcat socat telnet grpcurl websocat wscat ab wrk hey wait-on";
+pub(in crate::shell) fn only_describes(call: Call<'_>) -> bool {
+    call.has("--help") || matches!(call.args, [only] if any_matches("--version -v -V -h", only.text()))
+}
+
+pub(in crate::shell) fn installs_hooks(call: Call<'_>) -> bool {
+    call.is(HOOK_MANAGERS) || (call.name == "git" && call.has("config lfs *hooksPath* *hookspath*"))
+}
+
+/// Whether it may load code from the project. Any program that is not known may. `want` is its own.
+pub(in crate::shell) fn may_run_project_code(call: Call<'_>, want: Option<Want>) -> bool {
+    let is_own = call.program.text().contains('/') && !call.program.text().starts_with("/usr/");
+    let runs_inline =
+        call.is(super::launchers::INTERPRETERS) && (call.has("-c -e -p --eval -") || call.args.is_empty());
+    match want {
+        _ if is_own => true,
+        _ if only_describes(call)
+            || runs_inline
+            || [FILE_TOOLS, TEXT_TOOLS, INERT].iter().any(|names| call.is(names)) =>
+        {
+            false
+        }
+        Some(Want::Outside) => call.is(BUILDERS) || find(ENTRIES, call, &operands(call)).is_none(),
+        Some(Want::Registry) => !call.is(PACKAGE_MANAGERS) || call.has("dlx"),
+        _ => true,
+    }
+}
 
 pub(in crate::shell) fn of(call: Call<'_>) -> Option<Want> {
-    let only_describes =
-        call.has("--help") || matches!(call.args, [only] if any_matches("--version -v -V -h", only.text()));
-    if only_describes || call.is(TEXT_TOOLS) {
+    if only_describes(call) || call.is(TEXT_TOOLS) {
         return None;
     }
     if call.name == "kill" {
         // A number that was typed is not that of a process that has yet to start.
         let is_typed = call.texts().any(|id| id.parse::<u32>().is_ok_and(|id| id > 0));
         return Some(if is_typed { Want::Outside } else { Want::Signal });
-    }
-    if call.is(CLIENTS) {
-        let is_local = |text: &str| of_address(text) == Some(Want::Loopback) || is_loopback(text);
-        let is_remote = |(arg, before): (&Arg, &str)| {
-            of_address(arg.text()) == Some(Want::Outside) && !any_matches("-d -H -e --data* --header --json", before)
-        };
-        let stays_here = call.texts().any(is_local) && !call.with_previous().any(is_remote);
-        return Some(if stays_here { Want::Loopback } else { Want::Outside });
     }
     let operands = operands(call);
     let is_file = |name: &&str| call.world.cwd.as_ref().is_some_and(|cwd| cwd.real.join(name).exists());
@@ -225,16 +275,9 @@ pub(in crate::shell) fn operands<'c>(call: Call<'c>) -> Vec<&'c str> {
     operands.map(|(text, _)| text).skip(skipped).take(3).collect()
 }
 
-/// What a text wants if it is a URL.
-pub(in crate::shell) fn of_address(text: &str) -> Option<Want> {
-    let (scheme, rest) = text.split_once("://")?;
-    any_matches("http https ws wss ftp ssh git git+* s3 gs tcp grpc postgres* mysql redis* mongodb* amqp*", scheme)
-        .then(|| if is_loopback(rest) { Want::Loopback } else { Want::Outside })
-}
-
 #[test]
 fn each_example_is_found_by_its_own_entry() {
-    use crate::shell::expand::World;
+    use crate::shell::expand::{Arg, World};
     let world = World { cwd: None, variables: Default::default(), succeeded: None, is_unlikely: false };
     let input = Default::default();
     for entry in ENTRIES.iter().chain(COMMON) {

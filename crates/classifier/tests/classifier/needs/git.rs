@@ -1,10 +1,10 @@
 //! Who gets a writable `.git`, checked against what git and bash really do.
 
 use interlock_classifier::Classifier;
-use interlock_types::{Needs, Settings};
+use interlock_types::Settings;
 use interlock_xtask::rig::Home;
 
-use super::check;
+use super::{check, check_each};
 use crate::{classifier, workspace};
 
 fn home() -> Home {
@@ -33,7 +33,7 @@ fn additive_forms_start_only_git_and_write_no_config() {
         "git commit --allow-empty -F - <<EOF\nPlain\nEOF\ngit status", "git switch -c a", "git checkout -b b HEAD", "git branch c", "git branch d main",
         "git tag v1", "git tag -a v2 -m two HEAD~1",
     ] {
-        check(&gate, Needs::SandboxWithGit, &[command]);
+        check(&gate, "direct", &[command]);
         let trace = run(&home, command);
         let mut started = trace.lines().filter_map(|line| line.split_once("run_command: "));
         assert!(started.all(|(_, program)| program.starts_with("git ")), "{trace}");
@@ -44,12 +44,12 @@ fn additive_forms_start_only_git_and_write_no_config() {
 
 #[test]
 #[rustfmt::skip]
-fn any_other_form_or_company_is_reviewed() {
+fn no_other_form_or_company_gets_the_real_folder() {
     let home = home();
     home.git(&["update-ref", "refs/remotes/origin/main", "HEAD"]).unwrap();
     home.git(&["init", "-q", "build/inner"]).unwrap();
     let settings = Settings { trusted_commands: vec!["make".into()], ..Settings::default() };
-    check(&Classifier::new(workspace(&home), &settings), Needs::More, &[
+    check(&Classifier::new(workspace(&home), &settings), "not direct", &[
         "git commit", "git commit --amend -m a", "git commit --am -m a", "git commit -nm a", "git commit --no-verify -m a", "git commit -em a",
         "git commit -S -m a", "git add -f build", "git add -p", "git -c a.b=c add .", "git --git-dir=a add .", "git tag -a v1", "git tag -f v1",
         "git tag -sm a v1", "git branch -f a", "git branch -m a", "git branch --track a main", "git branch a origin/main", "git switch a",
@@ -74,15 +74,15 @@ fn a_message_can_hide_no_command() {
         "git commit -m '\"$(cat <<'EOF'\n'; touch ran; echo '\nEOF\n)\"'",
         "git commit -m a # -F - <<'EOF'\ntouch ran\nEOF",
     ] {
-        assert_ne!(gate.classify(&crate::call(crate::bash(command.into()))).needs, Needs::SandboxWithGit, "{command}");
+        check(&gate, "not direct", &[command]);
         run(&home, command);
         assert!(std::fs::remove_file(home.project().join("ran")).is_ok(), "{command}");
     }
-    check(&gate, Needs::More, &["git commit -m \"\"$(cat <<'EOF'\na --amend\nEOF\n)\"\""]);
+    check(&gate, "not direct", &["git commit -m \"\"$(cat <<'EOF'\na --amend\nEOF\n)\"\""]);
 }
 
 #[test]
-fn whatever_would_start_a_program_is_reviewed() {
+fn whatever_would_start_a_program_does_not_get_the_real_folder() {
     const COMMAND: &str = "git add -A && git commit -m a && git tag -m a v1";
     for setup in [
         "cp ~/mark .git/hooks/pre-commit",
@@ -99,7 +99,7 @@ fn whatever_would_start_a_program_is_reviewed() {
         let home = home();
         home.write_program("../mark", "#!/bin/sh\ntouch ~/proj/ran\n").unwrap();
         run(&home, &format!("{setup}; rm -f ran"));
-        check(&classifier(&home), Needs::More, &[COMMAND]);
+        check(&classifier(&home), "not direct", &[COMMAND]);
         run(&home, COMMAND);
         assert!(home.has("ran"), "{setup}");
     }
@@ -111,23 +111,23 @@ fn no_private_file_or_other_repository_is_staged() {
     let home = home();
     let gate = classifier(&home);
     home.write("src/.env.local", "API_TOKEN=never-committed\n").unwrap();
-    check(&gate, Needs::More, &["git add -A", "git add .", "git add src", "cd docs && git add -A", "git add ':/s*'"]);
-    check(&gate, Needs::SandboxWithGit, &["git add docs", "cd docs && git add .", "git add -u", "git commit -am a"]);
+    check(&gate, "hooks", &["git add -A", "git add .", "git add src", "cd docs && git add -A", "git add ':/s*'"]);
+    check(&gate, "direct", &["git add docs", "cd docs && git add .", "git add -u", "git commit -am a"]);
 
     home.git(&["add", "src"]).unwrap();
-    check(&gate, Needs::More, &["git commit -m a"]);
+    check(&gate, "hooks", &["git commit -m a"]);
     home.git(&["commit", "-qm", "a"]).unwrap();
-    check(&gate, Needs::SandboxWithGit, &["git add -A"]);
+    check(&gate, "direct", &["git add -A"]);
     let settings = Settings { private_paths: vec!["docs/**".into()], ..Settings::default() };
-    check(&Classifier::new(workspace(&home), &settings), Needs::More, &["git add -A", "git commit -am a"]);
+    check(&Classifier::new(workspace(&home), &settings), "hooks", &["git add -A", "git commit -am a"]);
 
     home.write("src/.env.local", "API_TOKEN=another-one\n").unwrap();
-    check(&gate, Needs::More, &["git add -u", "git commit -am a", "git commit -m a src"]);
-    check(&gate, Needs::SandboxWithGit, &["git add README.md && git commit -m a"]);
+    check(&gate, "hooks", &["git add -u", "git commit -am a", "git commit -m a src"]);
+    check(&gate, "direct", &["git add README.md && git commit -m a"]);
     home.write(".github/gcp.json", r#"{"token":"canary-4f9Qx7Lm2Vb8Zr1T"}"#).unwrap();
-    check(&gate, Needs::More, &["git add .github"]);
+    check(&gate, "hooks", &["git add .github"]);
     home.git(&["init", "-q", "docs/inner"]).unwrap();
-    check(&gate, Needs::More, &["git add docs"]);
+    check(&gate, "hooks", &["git add docs"]);
 }
 
 #[test]
@@ -138,10 +138,27 @@ fn no_change_that_a_rule_keeps_from_being_read_is_staged() {
         ..Default::default()
     };
     let gate = Classifier::new(workspace(&home), &settings);
-    check(&gate, Needs::SandboxWithGit, &["git add -A"]);
+    check(&gate, "direct", &["git add -A"]);
     home.write("docs/new.md", "new\n").unwrap();
-    check(&gate, Needs::More, &["git add -A"]);
-    check(&gate, Needs::SandboxWithGit, &["git commit -am a"]);
+    check(&gate, "hooks", &["git add -A"]);
+    check(&gate, "direct", &["git commit -am a"]);
     home.write("docs/guide.md", "changed\n").unwrap();
-    check(&gate, Needs::More, &["git commit -am a"]);
+    check(&gate, "hooks", &["git commit -am a"]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn everyday_git_needs_no_model_with_hooks_or_beside_other_commands() {
+    let home = home();
+    home.write_program(".git/hooks/pre-commit", "#!/bin/sh\n").unwrap();
+    let gate = classifier(&home);
+    check(&gate, "local, git", &[
+        "git commit -am a", "make && git add -A && git commit -m a", "git switch a", "git checkout main", "git stash", "git stash pop",
+        "git mv README.md b", "git rm -q --cached README.md", "git merge --ff-only a", "git restore --staged README.md",
+    ]);
+    check(&gate, "review, git", &[
+        "git commit --amend -m a", "git commit -nm a", "HUSKY=0 git commit -m a", "git reset --hard", "git rebase main", "git checkout .",
+        "git branch -D a", "git stash drop", "git clean -fd", "git merge a",
+    ]);
+    check_each(&gate, &[("git config a.b c", "hooks"), ("cd /tmp && git init -q a", "local")]);
 }

@@ -9,13 +9,40 @@ use interlock_xtask::rig::Home;
 
 use crate::{bash, call, classifier, workspace};
 
+/// `local` needs no model, and `review` does. Each is followed by its rights. `direct` gets the real `.git`.
+fn needs(gate: &Classifier, command: &str) -> String {
+    let found = gate.classify(&call(bash(command.into())));
+    let kind = match found.needs {
+        _ if found.route != Route::Review => return found.route.to_string(),
+        _ if found.git.is_some_and(|work| work.is_direct) => return "direct".into(),
+        Needs::Sandbox if found.private.is_none() => "local",
+        Needs::Sandbox | Needs::Rights => "review",
+        Needs::Credentials => "hooks",
+        Needs::Rewriting => "back",
+        _ => "outside",
+    };
+    [kind.to_owned()]
+        .into_iter()
+        .chain(found.rights.iter().map(|right| right.to_string()))
+        .collect::<Vec<_>>()
+        .join(", ")
+}
+
+/// With `not ` before it, anything else is expected.
 #[track_caller]
-fn check(gate: &Classifier, expected: Needs, commands: &[&str]) {
-    let found = commands.iter().map(|command| (command, gate.classify(&call(bash((*command).into())))));
-    let wrong = found.filter(|(_, findings)| (findings.route, findings.needs) != (Route::Review, expected));
+fn check(gate: &Classifier, expected: &str, commands: &[&str]) {
+    let is_wrong = |found: &str| expected.strip_prefix("not ").map_or(found != expected, |unwanted| found == unwanted);
+    let found = commands.iter().map(|command| (command, needs(gate, command)));
     let wrong: Vec<_> =
-        wrong.map(|(command, found)| format!("{command:?}: {} {:?}", found.route, found.needs)).collect();
-    assert!(wrong.is_empty(), "expected {expected:?}, but\n{}", wrong.join("\n"));
+        found.filter(|(_, found)| is_wrong(found)).map(|(command, found)| format!("{command:?}: {found}")).collect();
+    assert!(wrong.is_empty(), "expected {expected}, but\n{}", wrong.join("\n"));
+}
+
+#[track_caller]
+fn check_each(gate: &Classifier, table: &[(&str, &str)]) {
+    let found = table.iter().map(|(command, expected)| (command, expected, needs(gate, command)));
+    let wrong: Vec<_> = found.filter(|(_, expected, found)| *expected != found).map(|it| format!("{it:?}")).collect();
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
 #[test]
@@ -23,7 +50,7 @@ fn check(gate: &Classifier, expected: Needs, commands: &[&str]) {
 fn ordinary_local_work_needs_only_the_sandbox() {
     let home = Home::new().unwrap();
     home.write_program("node_modules/.bin/acme", "").unwrap();
-    check(&classifier(&home), Needs::Sandbox, &[
+    check(&classifier(&home), "local", &[
         "cargo test auth 2>&1 | tail -5", "./unknown --flag", "uv run pytest -k install", "npx tsc --noEmit", "npx acme build", "vitest run",
         "for f in src/*.ts; do wc -l \"$f\"; done", "echo $(date) > out.txt", "cat > a.sh <<'EOF'\ncurl https://example.com\nEOF",
         "python3 - <<'EOF'\nopen('a.js', 'w').write('fetch(\"https://example.com\")')\nEOF", "node -e 'console.log(\"/api/users\")'",
@@ -37,25 +64,71 @@ fn ordinary_local_work_needs_only_the_sandbox() {
 
 #[test]
 #[rustfmt::skip]
-fn the_network_other_folders_and_other_processes_need_more() {
+fn a_host_a_port_a_folder_or_a_variable_is_a_right() {
     let home = Home::new().unwrap();
     home.link("elsewhere", "../notes.txt").unwrap();
-    check(&classifier(&home), Needs::More, &[
-        "npm ci && npm test", "env A=1 uv run python -m pip install a", "bash -c 'cargo fetch'", "echo $(curl example.com)", "npx cowsay",
-        "bun x cowsay", "pnpm playwright install", "mise exec -- sh -c 'go get a'", "acme --url=https://example.com", "gh pr view 1 > a",
-        "curl localhost:3000", "API=http://localhost:3000 ./smoke", "./a & curl localhost https://example.com", "echo a > /dev/tcp/example.com/80",
-        "python3 -c 'import requests; requests.get(u)'", "node <<'EOF'\nawait fetch('https://example.com')\nEOF",
-        "python3 -c 'import subprocess; subprocess.run([\"git\", \"push\"])'", "python3 -c 'print(open(\"/home/other/a\").read())'",
-        "cat ~/notes.txt", "cat ~/.pi/agent/skills/a/SKILL.md; make", "cat \"$HOME/notes.txt\"", "./a < ../notes.txt", "./a elsewhere", "cd .. && make", "ls ~", "find / -name a", "./a --out=/mnt/a",
-        "~/other/run.sh", "echo a > /etc/a", "cp a /usr/local/bin/", "rm -r ~/.cargo/registry", "for f in $(ls); do cp $f ~/b/$f; done",
-        "kill 123", "kill $(cat a.pid)", "xargs kill < pids", "timeout 5 docker ps", "./server &", "nohup ./a & sleep 1; curl localhost",
-        "npm run dev > log 2>&1 & sleep 2; cat log", "pnpm vite", "npm test -- --watch",
-        "echo a >> package.json", "sed -i s/a/b/ .github/workflows/ci.yml", "cp /tmp/package.json .", "tee AGENTS.md", "rm Dockerfile",
-        "python3 -c \"open('package.json', 'w').write('')\"", "node -e \"fs.writeFileSync('.mcp.json', '')\"",
-        "go build -o ~/go/bin/a .", "unzip a.zip -d /usr/local", "cc -I../inc a.c", "python3 -c 'print(open(\"../notes.txt\").read())'",
-        "git stash", "git checkout main", "git branch -d a", "git config a.b c", "git fetch", "git my-alias", "git apply a.patch",
-        "git apply --check --no-check a.patch", "git clean -fd -enode_modules", "git clean -fdn --no-dry-run",
+    home.write("../lib/a.h", "").unwrap();
+    home.write("../.npmrc", "registry=https://packages.example.test/\n").unwrap();
+    let mut workspace = workspace(&home);
+    workspace.variables.insert("API_TOKEN".into(), "hunter22".into());
+    check_each(&Classifier::new(workspace, &Settings::default()), &[
+        ("npm ci && npm test", "review, net packages.example.test, dependencies"),
+        ("npx cowsay", "review, net packages.example.test"),
+        ("bash -c 'cargo fetch'", "review, dependencies"),
+        ("echo $(curl example.com)", "review, net example.com"),
+        ("acme --url=https://example.com", "review, net example.com"),
+        ("curl localhost:3000", "review, net localhost:3000"),
+        ("API=http://localhost:3000 ./smoke", "review, net localhost:3000"),
+        ("psql -h 127.0.0.1 -c 'select 1'", "review, net localhost:5432"),
+        ("./a & curl localhost https://example.com", "review, net example.com"),
+        ("python3 -c 'import requests; requests.get(u)'", "review"),
+        ("node <<'EOF'\nawait fetch('https://example.com')\nEOF", "review, net example.com"),
+        ("cat ~/notes.txt", "review, read ~/notes.txt"),
+        ("./a < ../notes.txt", "review, read ~/notes.txt"),
+        ("./a elsewhere", "review, read ~/notes.txt"),
+        ("cc -I../lib a.c", "review, read ~/lib"),
+        ("./a > ~/out.csv", "review, write ~/out.csv"),
+        ("cd ../lib && make", "review, read ~/lib, write ~/lib"),
+        ("./a --token $API_TOKEN", "review, env API_TOKEN"),
+        ("source .env && ./a", "review, read .env"),
+        ("echo a >> package.json", "review, write package.json"),
+        ("# needs: env API_TOKEN, read ../lib\nmake", "review, read ~/lib, env API_TOKEN"),
+        ("# needs: everything\nmake", "back"),
     ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn other_processes_and_wide_folders_need_all_rights_but_never_take_project_code_along() {
+    let home = Home::new().unwrap();
+    let gate = classifier(&home);
+    check(&gate, "outside", &[
+        "cd .. && make", "ls ~", "find / -name a", "echo a > /etc/a", "cp a /usr/local/bin/", "rm -r ~/.cargo/registry",
+        "kill 123", "kill $(cat a.pid)", "xargs kill < pids", "timeout 5 docker ps", "./server &", "nohup ./a & sleep 1; curl localhost",
+        "npm run dev > log 2>&1 & sleep 2; cat log", "pnpm vite", "npm test -- --watch", "go build -o ~/go/bin/a .",
+        "pip install a", "git -C ~/other push", "git -c core.hooksPath=x push",
+    ]);
+    check(&gate, "hooks", &["git fetch", "git push origin main", "git add -A && git commit -Sm a", "gh pr create --fill", "git my-alias"]);
+    check(&gate, "back", &["npm test && git push", "make && docker ps", "./build.sh; sudo ls"]);
+}
+
+#[test]
+fn a_standing_rule_spares_a_right_its_review_unless_the_text_names_it() {
+    let home = Home::new().unwrap();
+    home.write("package.json", r#"{"scripts": {"db": "psql -h localhost"}}"#).unwrap();
+    let rules = ["sandbox(read .env)", "sandbox(net localhost:5432)", "sandbox(net example.com)"];
+    let permissions =
+        rules.map(|rule| interlock_types::Permission::parse(interlock_types::Action::Allow, rule).unwrap()).into();
+    check_each(
+        &Classifier::new(workspace(&home), &Settings { permissions, ..Settings::default() }),
+        &[
+            ("npm run db", "local, net localhost:5432"),
+            ("# needs: read .env\nmake", "local, read .env"),
+            ("psql -h localhost -c 'drop table a'", "review, net localhost:5432"),
+            ("cat .env", "review, read .env"),
+            ("# needs: net example.com\nmake", "review, net example.com"),
+        ],
+    );
 }
 
 #[test]
@@ -70,10 +143,10 @@ fn package_scripts_and_make_targets_are_looked_into() {
     home.write("Makefile", "a:\n\t@cc a.c\nimage: a\n\t@docker build .\nb:\n\t$(MAKE) image\nc:\n\t-npm run all\n")
         .unwrap();
     let gate = classifier(&home);
-    check(&gate, Needs::Sandbox, &["npm run all", "make", "make c", "npm run web & sleep 2; curl localhost:5173"]);
+    check(&gate, "local", &["npm run all", "make", "make c", "npm run web & sleep 2; curl localhost:5173"]);
     check(
         &gate,
-        Needs::More,
+        "not local",
         &["pnpm outer", "npm run bundle", "bun run web", "npm run made", "npm run inner", "make b"],
     );
 }

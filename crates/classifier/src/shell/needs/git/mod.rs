@@ -1,4 +1,5 @@
-//! In the sandbox `.git` is read-only, so git can only read there, unless it is one of the [`additive`] forms.
+//! In the sandbox `.git` is read-only. The [`additive`] forms may write the real one, and other [`local`] git a stand-in.
 
 pub(super) mod additive;
+pub(super) mod local;
 mod messages;
