@@ -14,4 +14,4 @@ pub use record::spelling::as_on_disk;
 pub use record::{Extent, LeftOut, Record, Why};
 pub use store::Store;
 pub use undo::{Plan, Selection};
-pub use watch::{Concern, Effects, Guarded, PutBack, Rules, Watch};
+pub use watch::{Concern, Effects, Footprint, Guarded, PutBack, Rules, Touch, Tracer, Watch, text_diff};

@@ -43,6 +43,7 @@ pub(crate) enum Doubt {
     /// It came while something went that no record holds, so it may be an archive of that.
     MayBeLastCopy,
     MovedIn,
+    Contested,
     ChangedBetween,
 }
 
@@ -53,6 +54,7 @@ impl Doubt {
             Self::Shared(id) => format!("batch {id} ran at the same time, and may have made this change"),
             Self::MayBeLastCopy => "it may be all that is left of something that was in no checkpoint".into(),
             Self::MovedIn => "it was moved here from outside the project, and may be the only copy".into(),
+            Self::Contested => "you saved it too, while the call ran".into(),
             Self::ChangedBetween => "something else changed it between the calls".into(),
         }
     }
@@ -183,6 +185,9 @@ impl Edits {
         edits.add_git(store, [before, after], period, observed)?;
         edits.paths.retain(|place, _| !observed.is_foreign(&place.absolute()));
         edits.unsaved.retain(|place, _| !observed.is_foreign(&place.absolute()));
+        for (_, edit) in edits.paths.iter_mut().filter(|(place, _)| observed.contested.contains(&place.absolute())) {
+            edit.doubt = Some(Doubt::Contested);
+        }
         if edits.unsaved.values().any(|it| it.is_loss) {
             for edit in edits.paths.values_mut().filter(|edit| edit.before.is_none()) {
                 edit.doubt = Some(Doubt::MayBeLastCopy);

@@ -99,7 +99,11 @@ impl Span {
             after.push(is);
         }
         let mut observed = Observed::of(store, self, self.before.iter().zip(&after), ran_from)?;
-        observed.disown(ending.foreign.iter().cloned());
+        if let Some(footprint) = &ending.footprint {
+            for (before, after) in self.before.iter().zip(&after).filter(|(before, after)| before != after) {
+                observed.keep_to(footprint, store, before, after)?;
+            }
+        }
         self.end = Some(End { after, observed, time: SystemTime::now() });
         Ok(())
     }

@@ -29,7 +29,7 @@ use self::journal::Journal;
 pub use self::listing::Latest;
 use self::timeline::Timeline;
 use crate::record::ObjectId;
-use crate::{Record, Store};
+use crate::{Footprint, Record, Store};
 
 const MAX_COMMANDS: usize = 50;
 const MAX_COMMAND_CHARS: usize = 500;
@@ -136,8 +136,8 @@ pub struct Opening {
 pub struct Ending {
     /// How long they ran, if they may have waited long before that.
     pub ran_for: Option<Duration>,
-    /// Absolute paths that changed meanwhile, and that the calls did not touch.
-    pub foreign: Vec<PathBuf>,
+    /// What they touched, if all of them were observed.
+    pub footprint: Option<Footprint>,
 }
 
 impl Store {

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::entry::Span;
 use crate::record::{Difference, Node};
-use crate::{Record, Store};
+use crate::{Footprint, Record, Store};
 
 /// A file's times may lag the clock by one tick of the kernel.
 pub(crate) const TICK: Duration = Duration::from_millis(12);
@@ -56,6 +56,9 @@ pub(crate) struct Observed {
     /// What the calls can't have changed.
     #[serde(with = "names::paths", skip_serializing_if = "Vec::is_empty")]
     foreign: Vec<PathBuf>,
+    /// What someone else saved before the calls changed it.
+    #[serde(with = "names::paths", skip_serializing_if = "Vec::is_empty")]
+    pub(super) contested: Vec<PathBuf>,
 }
 
 impl Observed {
@@ -84,7 +87,39 @@ impl Observed {
         Ok(observed)
     }
 
-    pub(super) fn disown(&mut self, paths: impl IntoIterator<Item = PathBuf>) {
+    /// Disowns what the calls were not seen to touch.
+    pub(super) fn keep_to(
+        &mut self,
+        footprint: &Footprint,
+        store: &Store,
+        before: &Record,
+        after: &Record,
+    ) -> io::Result<()> {
+        let root = before.root();
+        let changed: Vec<_> = store.compare(before, after)?.into_iter().map(|it| root.join(it.path)).collect();
+        self.contested.extend(changed.iter().filter(|path| footprint.was_edited_before(path)).cloned());
+        self.disown(changed.into_iter().filter(|path| !footprint.holds(path)));
+        for (one, other) in [(before, after), (after, before)] {
+            let differing = one.left_out().iter().filter(|it| !other.left_out().contains(it));
+            self.disown(differing.map(|it| root.join(&it.path)).filter(|path| !footprint.reaches(path)));
+        }
+        self.moves.retain(|it| footprint.reaches(&it.from) || footprint.reaches(&it.to));
+        let (earlier, later) = (store.git_views(before)?, store.git_views(after)?);
+        for (was, is) in earlier.iter().map(|was| (was, later.iter().find(|it| it.folder == was.folder))) {
+            let Some(is) = is else {
+                self.disown((!footprint.reaches(&was.folder)).then(|| was.folder.clone()));
+                continue;
+            };
+            let has_packed = ["packed-refs", "reftable"].iter().any(|name| footprint.reaches(&was.folder.join(name)));
+            let files = was.changes_to(is)?.into_iter().map(|(part, ..)| was.folder.join(part.file()));
+            self.disown(files.filter(|file| !has_packed && !footprint.reaches(file)));
+        }
+        let new = later.into_iter().filter(|is| earlier.iter().all(|was| was.folder != is.folder));
+        self.disown(new.map(|is| is.folder).filter(|folder| !footprint.reaches(folder)));
+        Ok(())
+    }
+
+    fn disown(&mut self, paths: impl IntoIterator<Item = PathBuf>) {
         self.foreign.extend(paths);
         self.foreign.sort();
         self.foreign.dedup();
@@ -155,7 +190,7 @@ impl Observed {
 
     pub(super) fn relocate(&mut self, renamed: &dyn Fn(&Path) -> PathBuf) {
         self.moves.iter_mut().for_each(|it| it.relocate(renamed));
-        for paths in [&mut self.arrived, &mut self.foreign] {
+        for paths in [&mut self.arrived, &mut self.foreign, &mut self.contested] {
             paths.iter_mut().for_each(|path| *path = renamed(path));
             paths.sort();
         }

@@ -57,7 +57,7 @@ impl Edits {
             return Ok(());
         }
         let (earlier, later) = (store.git_views(before)?, store.git_views(after)?);
-        for was in &earlier {
+        for was in earlier.iter().filter(|was| !observed.is_foreign(&was.folder)) {
             let moved_to = observed.moves.iter().find_map(|it| it.carry(&was.folder));
             let mut repository = Repository::of(was);
             let changes = match later.iter().find(|is| is.folder == *moved_to.as_ref().unwrap_or(&was.folder)) {

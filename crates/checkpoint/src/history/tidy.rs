@@ -340,7 +340,7 @@ mod tests {
         files.iter().for_each(|file| fs::write(root.join(file), "planted").unwrap());
         fs::remove_dir_all(store.place_of(&root).join("recent")).unwrap();
         store.keep_within(&BOUNDS, SystemTime::now() + DAY * 15).unwrap();
-        store.history(&root).recover(&Everything).unwrap();
+        store.history(&root).recover(&Everything, &|_| false).unwrap();
         assert_eq!(files.map(|file| fs::read_to_string(root.join(file)).unwrap()), files);
     }
 

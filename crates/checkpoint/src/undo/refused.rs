@@ -1,6 +1,6 @@
 //! Puts back the changes that a watch refuses. They must not stay, so it goes on where an undo would skip a path.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -38,12 +38,13 @@ fn can_be_named(step: &Altered) -> bool {
 }
 
 impl History {
-    /// Also tells whether something that had to go is still there.
+    /// Also tells whether something that had to go is still there. A path in `earlier` gets that copy's content.
     pub(crate) fn put_back(
         &self,
         roots: &[(&Path, &[Altered])],
         paths: Vec<PathBuf>,
         commands: &[String],
+        earlier: &HashMap<PathBuf, PathBuf>,
     ) -> io::Result<(PutBack, bool)> {
         // Neither a busy nor a full store may keep a refused change in force.
         let _only_undo = self.journal().and_then(|journal| journal.lock_for_undo());
@@ -59,7 +60,7 @@ impl History {
         let saved = work
             .iter()
             .map(|it| {
-                it.record(|step| goes(step) && !(step.hides && matches!(step.now, Now::Unrecorded(_))), MOST_RECORDED)
+                it.record(&|step| goes(step) && !(step.hides && matches!(step.now, Now::Unrecorded(_))), MOST_RECORDED)
             })
             .collect::<io::Result<Vec<_>>>();
         let saved = saved.and_then(|saved| Ok((self.begin(&opening, saved.clone())?, saved))).ok();
@@ -70,10 +71,21 @@ impl History {
         let id = saved.map(|(id, _)| id);
         let resumed = id.map(|id| {
             self.finish(id, &ending)?;
-            let records = work.iter().map(|it| it.record(|step| step.before.is_some(), usize::MAX));
+            let records = work.iter().map(|it| {
+                let root = it.root;
+                it.record(&|step| step.before.is_some() || earlier.contains_key(&root.join(&step.path)), usize::MAX)
+            });
             self.resume(id, &opening, records.collect::<io::Result<_>>()?)
         });
         work.iter().for_each(|it| it.restore(&mut done));
+        for (path, copy) in earlier.iter().filter(|(path, _)| done.paths.contains(path)) {
+            let _ = std::fs::remove_file(path);
+            let written =
+                path.parent().map_or(Ok(()), std::fs::create_dir_all).and_then(|()| std::fs::copy(copy, path));
+            if written.is_err() {
+                done.overwritten.push((path.clone(), self.keep_aside(copy, path)?));
+            }
+        }
         let batch = id.filter(|_| resumed.is_some_and(|it| it.is_ok())).and_then(|id| self.finish(id, &ending).ok());
         done.batch = id.filter(|_| batch.is_none_or(|batch| batch.edits.paths.values().any(|it| it.kind().is_some())));
         for Reversal { tree, opened, root, .. } in &work {
@@ -83,6 +95,13 @@ impl History {
             }
         }
         Ok((done, is_in_force))
+    }
+
+    /// Moves a copy of `path` that is in the store to where it lasts, and gives that place.
+    pub(crate) fn keep_aside(&self, copy: &Path, path: &Path) -> io::Result<PathBuf> {
+        let target = aside::target_in(&self.store.place_of(&self.project).join(aside::FOLDER), path);
+        interlock_files::owner_only::create_folder(target.with_file_name(""))?;
+        std::fs::rename(copy, &target).map(|()| target)
     }
 }
 
@@ -117,7 +136,7 @@ impl<'a> Reversal<'a> {
         }
     }
 
-    fn record(&self, is_wanted: fn(&Altered) -> bool, most: usize) -> io::Result<Record> {
+    fn record(&self, is_wanted: &dyn Fn(&Altered) -> bool, most: usize) -> io::Result<Record> {
         let wanted = self.steps.iter().filter(|step| is_wanted(step) && can_be_named(step));
         let paths: Vec<_> = wanted.map(|step| step.path.clone()).collect();
         if paths.len() > most {

@@ -55,6 +55,19 @@ pub(super) fn append(
     if is_private {
         return line(text, &format!("{name}: private content, not shown"));
     }
+    append_lines(text, &altered.path, old, new)
+}
+
+/// The same for two versions of a file that is not private. `None` if it is too long.
+pub fn text_diff(path: &Path, old: &[u8], new: &[u8]) -> Option<String> {
+    let mut text = String::new();
+    append_lines(&mut text, path, Some(old.to_vec()).filter(|it| !it.is_empty()), Some(new.to_vec()))
+        .ok()
+        .map(|()| text)
+}
+
+fn append_lines(text: &mut String, path: &Path, old: Option<Vec<u8>>, new: Option<Vec<u8>>) -> Result<(), Unshown> {
+    let name = path.display();
     let headers = [(&old, "--- a"), (&new, "+++ b")].map(|(side, mark)| match side {
         Some(_) => format!("{mark}/{name}"),
         None => format!("{}/dev/null", mark.trim_end_matches(['a', 'b'])),

@@ -4,48 +4,69 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use super::diff::{self, Unshown};
-use super::{Concern, Guarded, Rules};
+use super::{Concern, Footprint, Guarded, Rules};
 use crate::record::{Altered, Baseline, Look, Node, Now};
 use crate::{Kind, Store};
 
 pub(super) struct Seen {
     pub(super) root: PathBuf,
+    /// Only of what the commands may have changed.
     pub(super) look: Look,
     pub(super) guarded: Vec<Guarded>,
+    pub(super) foreign: Vec<PathBuf>,
 }
 
 impl Seen {
-    pub(super) fn new(store: &Store, baseline: &Baseline, rules: &dyn Rules) -> io::Result<Self> {
-        let (root, look) = (baseline.whole.root(), baseline.look(store, rules)?);
+    pub(super) fn new(
+        store: &Store,
+        baseline: &Baseline,
+        rules: &dyn Rules,
+        footprint: &Footprint,
+    ) -> io::Result<Self> {
+        let (root, mut look) = (baseline.whole.root(), baseline.look(store, rules)?);
+        let others = look.altered.extract_if(.., |it| !footprint.holds(&root.join(&it.path)));
+        let is_guarded = |it: &Altered| it.is_watched || concern_of(store, root, it, rules).is_some();
+        let mut foreign: Vec<_> = others.filter(is_guarded).map(|it| root.join(it.path)).collect();
+        foreign.dedup_by(|inner, outer| inner.starts_with(outer));
         let mut guarded = Vec::new();
         let mut rest = look.altered.as_slice();
         while let Some((first, later)) = rest.split_first() {
             let is_new_repository = first.is_git && !matches!(first.before, Some(Node::Folder { .. }));
             let count = later.iter().take_while(|it| is_new_repository && it.path.starts_with(&first.path)).count();
             let (inside, after) = later.split_at(count);
-            guarded.extend(judge(store, root, first, inside, rules));
+            let judged = judge(store, root, first, inside, rules);
+            guarded.extend(judged.map(|it| Guarded { is_contested: footprint.is_contested(&it.path), ..it }));
             rest = after;
         }
-        Ok(Self { root: root.to_owned(), look, guarded })
+        Ok(Self { root: root.to_owned(), look, guarded, foreign })
+    }
+
+    pub(super) fn contents(&self, store: &Store, path: &Path) -> Option<[Option<Vec<u8>>; 2]> {
+        let path = path.strip_prefix(&self.root).ok()?;
+        let at = self.look.altered.binary_search_by(|it| it.path.as_path().cmp(path)).ok()?;
+        Some(contents(store, &self.root, self.look.altered.get(at)?))
     }
 }
 
-fn judge(store: &Store, root: &Path, altered: &Altered, inside: &[Altered], rules: &dyn Rules) -> Option<Guarded> {
-    let concern_of = |it: &Altered| {
-        let is_folder =
-            matches!(it.before, None | Some(Node::Folder { .. })) && matches!(it.now, Now::Absent | Now::Folder { .. });
-        let contents = || {
-            let was = if let Some(Node::File { blob, .. }) = it.before {
-                store.blob(root, blob).ok()
-            } else {
-                Some(Vec::new())
-            };
-            let is =
-                if let Now::File { .. } | Now::Unrecorded(_) = it.now { it.read(root).ok() } else { Some(Vec::new()) };
-            [was, is]
-        };
-        rules.concern(root, &it.path, is_folder, &contents)
+fn contents(store: &Store, root: &Path, altered: &Altered) -> [Option<Vec<u8>>; 2] {
+    let was =
+        if let Some(Node::File { blob, .. }) = altered.before { store.blob(root, blob).ok() } else { Some(Vec::new()) };
+    let is = if let Now::File { .. } | Now::Unrecorded(_) = altered.now {
+        altered.read(root).ok()
+    } else {
+        Some(Vec::new())
     };
+    [was, is]
+}
+
+fn concern_of(store: &Store, root: &Path, altered: &Altered, rules: &dyn Rules) -> Option<Concern> {
+    let is_folder = matches!(altered.before, None | Some(Node::Folder { .. }))
+        && matches!(altered.now, Now::Absent | Now::Folder { .. });
+    rules.concern(root, &altered.path, is_folder, &|| contents(store, root, altered))
+}
+
+fn judge(store: &Store, root: &Path, altered: &Altered, inside: &[Altered], rules: &dyn Rules) -> Option<Guarded> {
+    let concern_of = |it: &Altered| concern_of(store, root, it, rules);
     let concern = concern_of(altered).or((altered.is_watched || altered.hides).then_some(Concern::Sensitive))?;
     let mut text = String::new();
     if altered.is_git {
@@ -69,6 +90,7 @@ fn judge(store: &Store, root: &Path, altered: &Altered, inside: &[Altered], rule
         kind,
         diff: (!is_private).then_some(text),
         is_unjudgeable: shown.is_err(),
+        is_contested: false,
     })
 }
 

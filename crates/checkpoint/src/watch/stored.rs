@@ -14,6 +14,8 @@ use crate::record::Baseline;
 use crate::store::{TEMPORARY, explain};
 
 const FOLDER: &str = "watches";
+/// Beside it, with a folder for each watch.
+const TRACES: &str = "traces";
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct Stored {
@@ -27,8 +29,14 @@ pub(super) struct Lease {
 }
 
 impl Lease {
+    pub(super) fn traces(&self) -> PathBuf {
+        let place = self.path.ancestors().nth(2).unwrap_or(&self.path);
+        place.join(TRACES).join(self.path.file_stem().unwrap_or_default())
+    }
+
     pub(super) fn end(self) -> io::Result<()> {
-        fs::remove_file(&self.path)
+        fs::remove_file(&self.path)?;
+        crate::undo::aside::remove_tree(&self.traces())
     }
 }
 
@@ -41,7 +49,8 @@ impl Stored {
         draft.write_all(&serde_json::to_vec(self)?)?;
         let time = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
         let path = place.join(FOLDER).join(format!("{time:024}-{}.json", std::process::id()));
-        Ok(Lease { _locked: draft.persist_noclobber(&path)?, path })
+        let lease = Lease { _locked: draft.persist_noclobber(&path)?, path };
+        create_folder(&lease.traces()).map(|()| lease)
     }
 }
 
@@ -79,6 +88,8 @@ pub(crate) fn relocate(place: &Path, renamed: &dyn Fn(&Path) -> PathBuf) -> io::
             record.relocate(renamed);
         }
         crate::store::replace(&lease.path, &serde_json::to_vec(&stored)?)?;
+        // They name the old paths, and would excuse everything.
+        crate::undo::aside::remove_tree(&lease.traces())?;
     }
     Ok(())
 }

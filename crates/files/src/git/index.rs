@@ -1,6 +1,7 @@
 //! Reads git's index.
 
 use std::path::Path;
+use std::time::SystemTime;
 
 use gix_hash::Kind;
 use gix_index::{File, State, decode};
@@ -31,13 +32,25 @@ pub fn read_index(git_folder: &Path) -> Result<State, IndexError> {
         written => written?,
     };
     let bytes = read_bytes(&path, MAX_BYTES)?;
-    let options = decode::Options { thread_limit: Some(1), alloc_limit_bytes: Some(1 << 30), ..Default::default() };
-    let (index, _) = State::from_bytes(&bytes, written.into(), Kind::Sha1, options).map_err(|_| IndexError::Format)?;
+    let index = decode(&bytes, written)?;
     let Some(link) = index.link() else { return Ok(index) };
     // The library opens the other half of a split index unchecked, and a FIFO would block it.
     let shared = git_folder.join(format!("sharedindex.{}", link.shared_index_checksum));
     if !shared.metadata().is_ok_and(|file| file.is_file() && file.len() >= MIN_BYTES) {
         return Err(IndexError::Format);
     }
-    File::at(path, Kind::Sha1, true, options).map(State::from).map_err(|_| IndexError::Format)
+    File::at(path, Kind::Sha1, true, options()).map(State::from).map_err(|_| IndexError::Format)
+}
+
+/// An index that is whole in these bytes.
+pub fn parse_index(bytes: &[u8]) -> Result<State, IndexError> {
+    Some(decode(bytes, SystemTime::now())?).filter(|index| index.link().is_none()).ok_or(IndexError::Format)
+}
+
+fn decode(bytes: &[u8], written: SystemTime) -> Result<State, IndexError> {
+    Ok(State::from_bytes(bytes, written.into(), Kind::Sha1, options()).map_err(|_| IndexError::Format)?.0)
+}
+
+fn options() -> decode::Options {
+    decode::Options { thread_limit: Some(1), alloc_limit_bytes: Some(1 << 30), ..Default::default() }
 }

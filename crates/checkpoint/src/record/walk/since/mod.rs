@@ -58,13 +58,14 @@ pub(crate) struct Look {
     doubtful: Vec<PathBuf>,
 }
 
-/// Whether a path in a tool's folder is on the way to a Python environment's start-up files.
+/// Whether a path in a tool's folder is on the way to a Python environment's start-up files, or to npm's scoped packages.
 fn leads_to_packages(inner: &Path) -> bool {
     let names: Vec<_> = inner.iter().map(|name| name.as_encoded_bytes()).collect();
     let is_python = |name: &[u8]| name.starts_with(b"python") || name.starts_with(b"pypy");
     match names.as_slice() {
         [b"lib" | b"lib64" | b"Lib"] | [b"Lib", b"site-packages"] => true,
         [b"lib" | b"lib64", python] | [b"lib" | b"lib64", python, b"site-packages"] => is_python(python),
+        [scope] => scope.starts_with(b"@"),
         _ => false,
     }
 }
