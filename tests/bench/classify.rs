@@ -59,7 +59,7 @@ pub(crate) fn run() -> Result<()> {
             let findings = config.classify(call, calls);
             let needs_model = findings.route == Route::Review && findings.floor.is_none();
             for_model += usize::from(needs_model);
-            let is_confined = forecast.confines(call, &findings);
+            let is_confined = forecast.in_sandbox(call, &findings).is_some_and(|it| forecast.needs_no_model(&it));
             past_sandbox += usize::from(needs_model && !is_confined);
             if let Some(label) = needs.get(&call.id) {
                 let (all, confined, reviewed) = labels.entry(label).or_default();

@@ -6,7 +6,9 @@ use interlock_gate::lines::{Line, read_line};
 use interlock_gate::{Config, ConfigFiles, permissions};
 use interlock_host_pi::PiTools;
 use interlock_types::text::visible;
-use interlock_types::{Action, AskReason, Basis, Decision, Findings, Permission, Privacy, Route, ToolCall};
+use interlock_types::{
+    Action, AskReason, Basis, Decision, Findings, Needs, Permission, Privacy, Route, ToolCall, list_rights,
+};
 use serde_json::{Value, json};
 
 use crate::input::{CallLine, MAX_LINE_BYTES, OneCall, Place, is_unknown, print, stdin};
@@ -45,10 +47,8 @@ pub(crate) async fn run(arguments: Arguments) -> Result<()> {
     if config.leaves_to_harness(&findings) {
         lines.insert(1, "In hooks: it is left to the harness's own permissions".to_owned());
     }
-    if forecast.confines(&call, &findings) {
-        let how = if call.shell_command().is_some() { "it runs confined" } else { "it is a temp file of its own" };
-        let when = if is_asked(&findings) { "once you approve, " } else { "" };
-        lines.insert(1, format!("In Pi:    {when}{how}, with no model"));
+    if let Some(line) = forecast.in_sandbox(&call, &findings).and_then(|findings| in_pi(&forecast, &call, &findings)) {
+        lines.insert(1, format!("In Pi:    {line}"));
     }
     if let Some(rule) = &findings.permission {
         lines.insert(1, format!("Rule:     {} {} ({})", rule.action, rule.text, permissions::source(&config, rule)));
@@ -81,12 +81,36 @@ fn as_json(config: &Config, forecast: &Forecast<'_>, call: &ToolCall, wants_fact
     // `facts` is there even when it is empty, since it was asked for.
     fields.extend(wants_facts.then(|| ("facts".to_owned(), json!(findings.facts))));
     fields.extend(findings.facts_incomplete.then(|| ("facts_incomplete".to_owned(), json!(true))));
-    let runs_confined = !is_asked(&findings) && forecast.confines(call, &findings);
-    fields.extend(runs_confined.then(|| ("confined".to_owned(), json!(true))));
+    match forecast.in_sandbox(call, &findings) {
+        Some(fitted) if forecast.needs_no_model(&fitted) && !is_asked(&fitted) => {
+            drop(fields.insert("confined".to_owned(), json!(true)))
+        }
+        Some(fitted) if fitted.needs == Needs::Rewriting => drop(fields.insert("sent_back".to_owned(), json!(true))),
+        Some(fitted) => fields.extend(fitted.confined_with().map(|rights| ("rights".to_owned(), json!(rights)))),
+        None => {}
+    }
     if let (Some(rule), Some(Value::Object(shown))) = (&findings.permission, fields.get_mut("permission")) {
         shown.insert("source".to_owned(), permissions::source(config, rule).into());
     }
     Ok(fields.into())
+}
+
+/// What the sandbox changes.
+fn in_pi(forecast: &Forecast<'_>, call: &ToolCall, findings: &Findings) -> Option<String> {
+    if forecast.needs_no_model(findings) {
+        let how = if call.shell_command().is_some() { "it runs confined" } else { "it is a temp file of its own" };
+        return Some(format!("{}{how}, with no model", if is_asked(findings) { "once you approve, " } else { "" }));
+    }
+    Some(match (findings.needs, findings.confined_with()) {
+        (_, Some(rights)) if rights.is_empty() => "if it is allowed, it runs confined".to_owned(),
+        (_, Some(rights)) => format!("if it is allowed, it runs confined, with: {}", list_rights(rights)),
+        (Needs::Credentials, _) => "if it is allowed, it runs outside the sandbox, and git's hooks inside".to_owned(),
+        (Needs::Rewriting, _) => format!("it is sent back: {}", findings.sent_back.as_deref()?),
+        _ if findings.is_beyond_rules => {
+            "it leaves the sandbox, so it is reviewed whatever an allow rule says".to_owned()
+        }
+        _ => return None,
+    })
 }
 
 fn is_asked(findings: &Findings) -> bool {

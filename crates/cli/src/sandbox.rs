@@ -54,8 +54,9 @@ async fn confine(Arguments { mut command, place }: Arguments) -> Result<ExitCode
     let mut child = tokio::process::Command::new(program).args(words).args(command).current_dir(cwd).spawn()?;
     let finished = async {
         let status = child.wait().await;
-        // The note is for an agent. The person gets notices.
-        running.conclude(String::new(), None).await;
+        if let (_, Some(note)) = running.conclude(Default::default(), None).await {
+            eprintln!("{note}");
+        }
         status
     };
     // An interrupt ends the command, and what it did to sensitive files is still put back.

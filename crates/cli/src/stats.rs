@@ -75,12 +75,12 @@ fn costs(stats: &Stats) -> Vec<String> {
 fn sandbox(stats: &Stats, total: usize) -> Vec<String> {
     let share = 100.0 * stats.confined as f64 / total as f64;
     let mut lines = vec![String::new(), format!("Ran confined: {} of {total} ({share:.1}%)", stats.confined)];
+    let outside: usize = stats.all_rights.iter().map(|(_, count)| count).sum();
+    lines.push(format!("Ran with all rights: {outside} of {total} ({:.1}%)", 100.0 * outside as f64 / total as f64));
+    lines.extend(most_common(&stats.all_rights));
     let asked: usize = stats.reasons_to_leave.iter().map(|(_, count)| count).sum();
     lines.push(format!("Asked to leave the sandbox: {asked}, of which {} allowed", stats.let_out));
     lines.extend(most_common(&stats.reasons_to_leave));
-    let outside: usize = stats.sent_outside.iter().map(|(_, count)| count).sum();
-    lines.extend((outside > 0).then(|| format!("Other commands that ran outside it: {outside}")));
-    lines.extend(most_common(&stats.sent_outside));
     lines
 }
 

@@ -35,6 +35,12 @@ pub enum Error {
     Crashed,
 }
 
+impl Error {
+    pub(crate) fn own_folder(error: io::Error) -> Self {
+        Self::OwnFolder(Arc::new(error))
+    }
+}
+
 impl From<io::Error> for Error {
     fn from(error: io::Error) -> Self {
         Self::Io(Arc::new(error))

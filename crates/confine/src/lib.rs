@@ -1,16 +1,17 @@
 //! Takes one confined command from its start to the judging of its effects.
 //!
 //! A host runs a wrapper in the command's place. `command` waits until it may run, and hands the wrapper its `terms`.
-//! Afterwards `changes` has the sensitive ones judged, and `note` tells the agent. Whatever needs a decision goes to
-//! the caller's [`Authority`].
+//! Afterwards `changes` has the sensitive ones judged, `git` carries back what it did to the repository, `delivery` what
+//! it saved in its home, and `note` tells the agent. Whatever needs a decision goes to the caller's [`Authority`].
 
 mod authority;
 mod changes;
 mod command;
 mod context;
+mod delivery;
 mod error;
+mod git;
 mod note;
-mod obstacles;
 mod snapshot;
 mod temp;
 mod terms;
@@ -22,11 +23,12 @@ use interlock_sandbox::Sandbox;
 use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 
-pub use self::authority::{Authority, Notice, Notify, Refusal};
+pub use self::authority::{Authority, Notice, Notify, Question, Refusal};
 pub use self::changes::{Guarded, Kind, put_back_unjudged};
 pub use self::command::Command;
 pub use self::command::permit::Permit;
 use self::command::permit::Permits;
+pub use self::command::requests::describe_listener;
 pub use self::command::scheduler::{Running, Scheduler};
 use self::command::turn::Turns;
 use self::command::wrapper;
@@ -79,7 +81,7 @@ impl Confiner {
     /// How to run a proven command. This blocks.
     pub fn without_writes(&self, context: &Context) -> Result<Wrapper, Error> {
         let (writable, variables) = terms::for_proof(context, &|| self.temp.folder(context));
-        Ok(Wrapper { words: wrapper::without_writes(self.program()?, writable), variables })
+        Ok(Wrapper { words: wrapper::without_writes(self.program()?, writable), variables, keeps_time: false })
     }
 
     fn program(&self) -> Result<&Path, Error> {
@@ -102,7 +104,11 @@ fn probe(context: &Context, program: &Path) -> Result<Sandbox, Error> {
     // Whatever a confined command may write could hold a bubblewrap of its making.
     let mut untrusted = context.classifier.other_roots();
     untrusted.push(context.project()?.to_owned());
-    untrusted.extend(context.settings.sandbox_write.iter().map(|path| context.workspace().absolute(path).into()));
+    for right in context.classifier.standing_rights() {
+        if let interlock_types::Right::Write(path) = right {
+            untrusted.push(context.classifier.locate_right(path.trim_end_matches("/**")));
+        }
+    }
     let path = context.workspace().variable("PATH").unwrap_or_default();
     Sandbox::probe(path, &untrusted, wrapper::inner_stage(program)).map_err(Error::NoSandbox)
 }

@@ -1,21 +1,26 @@
 //! The gate's handle, and the parts that its batches share.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use interlock_circuit::Breaker;
 use interlock_confine::Confiner;
 use interlock_types::{Entry, ToolCall};
+use serde_json::Value;
 
 use crate::actors::Actors;
 use crate::actors::supervisor::Supervision;
 use crate::batch::ask::Prompts;
 use crate::batch::passes::Passes;
 use crate::config::live::LiveConfig;
+use crate::confine::granted::Granted;
+use crate::host::fault::off_runtime;
+use crate::host::notice::Notify;
 use crate::review::conversation::Conversation;
 use crate::review::requests::Requests;
 use crate::state::audit::Logger;
 use crate::undo::recorder::Recorder;
-use crate::{Batch, Channel, Config, Fault, Options, Outcome, Situation};
+use crate::{Batch, Channel, Config, Fault, Masks, Options, Outcome, Output, Situation};
 
 /// One session's gate. Clones share it, and its actors stop when the last is dropped.
 #[derive(Clone)]
@@ -31,7 +36,10 @@ pub(crate) struct Parts {
     pub(crate) passes: Passes,
     pub(crate) recorder: Recorder,
     pub(crate) confiner: Arc<Confiner>,
+    pub(crate) granted: Granted,
+    pub(crate) masks: Masks,
     pub(crate) logger: Logger,
+    pub(crate) notify: Notify,
     _supervision: Supervision,
 }
 
@@ -65,7 +73,10 @@ impl Gate {
                 session.as_deref(),
                 crate::confine::relay(&notify),
             ),
-            logger: Logger::new(audited.then_some(host), session, notify),
+            granted: Granted::default(),
+            masks: Masks::default(),
+            logger: Logger::new(audited.then_some(host), session, notify.clone()),
+            notify,
             actors,
         })))
     }
@@ -81,6 +92,24 @@ impl Gate {
         let outcome = batch.decide(call).await;
         batch.close().await;
         outcome
+    }
+
+    /// Learns the project's secrets and its last commit, for a host that has results masked. Call it at the start.
+    pub async fn prepare_masks(&self, situation: Situation) {
+        let gate = self.clone();
+        // If this fails, the first result does the same work.
+        drop(off_runtime("listing secrets", move || gate.0.masks.begin(&gate.config(&situation))).await);
+    }
+
+    /// Like [`Running::conclude`](crate::Running::conclude), for the result of a call that this gate did not see start.
+    pub async fn mask_result(&self, mut result: Value, saved: Option<PathBuf>) -> (Value, Option<String>) {
+        let (gate, call) = (self.clone(), ToolCall::new("", "", Value::Null, Vec::new()));
+        let masked = off_runtime("masking", move || {
+            let output = Output { content: &mut result, saved: saved.as_deref() };
+            let note = gate.0.masks.apply(&gate.0.config.last(), &call, None, output);
+            (result, note)
+        });
+        masked.await.unwrap_or_default()
     }
 
     /// Adds to the evidence that reviewers see.

@@ -5,7 +5,9 @@ import type { Socket } from "node:net";
 import { findBinary } from "./binary.ts";
 import { type FromGate, MAX_LINE_BYTES, PROTOCOL, type ToGate } from "./wire.ts";
 
-export type Reply = Extract<FromGate, { type: "allow" | "block" | "done" | "note" }>;
+export type Reply = Extract<FromGate, { type: "allow" | "block" | "done" | "note" | "checked" }>;
+const isReply = (message: FromGate): message is Reply =>
+  ["allow", "block", "done", "note", "checked"].includes(message.type);
 export type Event = Exclude<FromGate, Reply | { type: "pong" }>;
 
 const PING_MS = 1000;
@@ -103,7 +105,7 @@ export class Child {
 
   private dispatch(message: FromGate): void {
     this.unansweredPings = 0;
-    if (message.type === "allow" || message.type === "block" || message.type === "done" || message.type === "note") {
+    if (isReply(message)) {
       const waiter = this.waiting.get(message.id);
       if (!waiter) throw new Error("nobody waits for this reply");
       waiter.resolve(message);

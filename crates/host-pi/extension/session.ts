@@ -16,7 +16,7 @@ import { Child, type Event, type Reply } from "./child.ts";
 import * as facts from "./facts.ts";
 import { freeze, isPlainJson } from "./input-lock.ts";
 import { perform } from "./requests.ts";
-import { outputEnd, savedOutput, withNote } from "./results.ts";
+import { checked, contentOf, savedOutput, withheld } from "./results.ts";
 import { sendNewEntries } from "./transcript.ts";
 import { INPUT_ENTRY, type Lineage, type Request, type ToGate } from "./wire.ts";
 
@@ -48,7 +48,7 @@ export class Session {
   private watchedSignal: AbortSignal | undefined;
   private readonly requests = new Map<number, AbortController>();
   private readonly missed = new Map<string, ToGate>();
-  /** The calls whose results must wait for the gate. */
+  /** The calls whose effects the gate has yet to judge. */
   private readonly judged = new Set<string>();
   private readonly abortAfter = new Set<string>();
   /** The gate that allowed each call of this turn. Pi holds those calls back until it has presented every sibling. */
@@ -143,6 +143,7 @@ export class Session {
       if (!isPlainJson(input) || JSON.stringify(input) !== seen) return blocked("its input changed during review");
       if (typeof reply.command === "string") Object.assign(input, { command: reply.command });
       if (typeof reply.path === "string") Object.assign(input, { path: reply.path });
+      if (reply.untimed) Reflect.deleteProperty(input, "timeout");
       if (reply.judged) this.judged.add(event.toolCallId);
       if (reply.lock) freeze(input);
       if (!isNested) this.held.set(event.toolCallId, child);
@@ -155,24 +156,20 @@ export class Session {
   }
 
   async resultReady(event: ToolResultEvent, ctx: ExtensionContext): Promise<ToolResultEventResult | undefined> {
-    const saved = savedOutput(event);
-    if (!this.judged.has(event.toolCallId) && saved === null) return undefined;
+    const [content, saved] = [contentOf(event), savedOutput(event)];
     const ask = (): Promise<Reply> =>
-      this.connect(ctx).request((id) => ({
-        type: "result",
-        id,
-        call: event.toolCallId,
-        output: outputEnd(event),
-        saved,
-      }));
+      this.connect(ctx).request((id) => ({ type: "result", id, call: event.toolCallId, content, saved }));
     try {
       // If the gate dies while it judges, the next one puts the changes back as it starts.
       const reply = await ask().catch(ask);
-      if (reply.type === "note" && reply.abort) this.abortAfter.add(event.toolCallId);
-      return reply.type === "note" && reply.text !== null ? withNote(event, reply.text) : undefined;
+      if (reply.type !== "checked") throw new Error("the binary gave no answer");
+      if (reply.abort) this.abortAfter.add(event.toolCallId);
+      if (reply.content === null) return withheld(content === null ? "it is over 12 MB" : "the gate failed", reply.note);
+      return reply.note === null ? undefined : checked(event, reply.content, reply.note);
     } catch (error) {
+      if (!this.judged.has(event.toolCallId)) return withheld(describe(error), null);
       ctx.abort();
-      return withNote(event, `[Interlock stopped the run, since it can't check what this changed: ${describe(error)}]`);
+      return withheld(describe(error), "[Interlock stopped the run, since it can't check what this changed.]");
     }
   }
 

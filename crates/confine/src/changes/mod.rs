@@ -1,6 +1,8 @@
 //! Has the sensitive paths that confined commands changed judged, and puts back those that are refused.
 
+mod installs;
 mod links;
+mod settle;
 #[cfg(all(test, target_os = "linux"))]
 mod tests;
 mod watch;
@@ -11,79 +13,100 @@ use std::sync::Arc;
 
 pub use interlock_checkpoint::{Guarded, Kind};
 use interlock_checkpoint::{PutBack, Record};
+use interlock_types::Rights;
 use interlock_types::text::{listed, one_line};
 
+use self::settle::{Findings, Settled};
 use self::watch::Watch;
 use crate::error::off_runtime;
-use crate::{Authority, Confiner, Context, Notice};
+use crate::git::{Repository, StandIn, rescue};
+use crate::terms::lease::Lease;
+use crate::{Authority, Confiner, Context, Notice, Question, note};
 
-/// Past this, the rest are put back with no review.
-const MAX_JUDGED: usize = 32;
+/// How many changed files are searched for placeholders, and up to what size.
+const SEARCHED_FILES: usize = 200;
+const SEARCHED_BYTES: u64 = 256 << 10;
 
-/// Commands that run at the same time. Their changes can't be told apart, so they are judged together.
+/// Commands that run at the same time. Their changes are judged together.
 pub(crate) struct Group {
     watch: Watch,
-    pub(crate) commands: Vec<String>,
+    pub(crate) members: Vec<Member>,
     /// Of the project before the first of them.
     pub(crate) records: Vec<Record>,
     /// The first one's, since a later one's configuration may be of the first one's making.
-    authority: Arc<dyn Authority>,
     context: Arc<Context>,
+    /// A command that has one runs alone.
+    pub(crate) stand_in: Option<StandIn>,
 }
 
-#[derive(Default)]
-pub(crate) struct Judged {
-    /// The changes that stand.
-    pub(crate) changed: Vec<String>,
-    /// What the agent is told of those that don't.
-    pub(crate) refusal: Option<String>,
+pub(crate) struct Member {
+    pub(crate) label: String,
+    pub(crate) rights: Rights,
+    pub(crate) runs_project_code: bool,
+    pub(crate) authority: Arc<dyn Authority>,
 }
 
 impl Group {
     /// This blocks.
-    pub(crate) fn begin(
-        context: Arc<Context>,
-        authority: Arc<dyn Authority>,
-        records: Vec<Record>,
-        command: &str,
-    ) -> io::Result<Self> {
+    pub(crate) fn begin(context: Arc<Context>, records: Vec<Record>, command: &str) -> io::Result<Self> {
         let watch = Watch::begin(&context, records.clone(), vec![command.to_owned()])?;
-        Ok(Self { watch, commands: Vec::new(), records, authority, context })
+        Ok(Self { watch, members: Vec::new(), records, context, stand_in: None })
     }
 
-    /// For when all of its commands are gone.
-    pub(crate) async fn judge(self, confiner: &Arc<Confiner>) -> Judged {
-        let Self { watch, commands, authority, context, .. } = self;
-        let Ok(Ok((watch, effects))) = off_runtime(move || watch.effects().map(|effects| (watch, effects))).await
-        else {
+    pub(crate) fn traces(&self) -> PathBuf {
+        self.watch.traces()
+    }
+
+    /// For when all of its commands are gone. Gives what the agent should be told, with what was changed if the
+    /// command `was_cut_short`.
+    pub(crate) async fn judge(self, confiner: &Arc<Confiner>, was_cut_short: bool) -> Vec<String> {
+        let context = self.context.clone();
+        let (commands, authorities): (Vec<_>, Vec<_>) =
+            self.members.iter().map(|it| (it.label.clone(), it.authority.clone())).unzip();
+        let look = move || Findings::of(self).map(|found| (placeholders(&found.effects.changed), found));
+        let (Ok(Ok((placeholders, found))), Some(first)) = (off_runtime(look).await, authorities.first()) else {
             // The watch has been dropped unjudged, just as after a crash.
-            return Judged { refusal: put_back_unjudged(confiner, &context).await, ..Judged::default() };
+            return put_back_unjudged(confiner, &context).await.into_iter().collect();
         };
-        let (refused, why) = refusals(&*authority, &commands, &effects.guarded).await;
-        let stands = |path: &&PathBuf| !refused.iter().any(|refused| path.starts_with(refused));
-        let changed = effects.changed.iter().filter(stands).take(1_000).map(|path| context.show(path)).collect();
-        let refusal = match off_runtime(move || watch.close(&refused)).await {
-            Ok(Ok(done)) => announce(confiner, &context, &done, &why),
-            _ => put_back_unjudged(confiner, &context).await,
+        let (effects, mut notes) = (&found.effects, Vec::from_iter(placeholders));
+        let names = |paths: &[PathBuf]| listed(&paths.iter().map(|path| context.show(path)).collect::<Vec<_>>(), 8);
+        if !effects.foreign.is_empty() {
+            let text = format!(
+                "{} changed while a confined command ran. That was not its doing, and stays.",
+                names(&effects.foreign)
+            );
+            (confiner.notify)(Notice::Remark(text));
+        }
+        let decided = match effects.guarded.as_slice() {
+            [] => Ok(()),
+            changes => first.decide(Question::Changes { commands: &commands, changes }).await,
         };
-        Judged { changed, refusal }
+        if was_cut_short && !effects.changed.is_empty() && decided.is_ok() {
+            notes.push(format!("It had already changed {}.", names(&effects.changed)));
+        }
+        let is_allowed = decided.is_ok();
+        let Ok(Ok(Settled { put_back, footprint, git_notes })) = off_runtime(move || found.settle(is_allowed)).await
+        else {
+            return put_back_unjudged(confiner, &context).await.into_iter().collect();
+        };
+        for authority in &authorities {
+            authority.observed(&footprint);
+        }
+        for text in git_notes.iter().filter(|text| text.contains("refs/interlock/")) {
+            (confiner.notify)(Notice::Warning(format!("a confined command ran git. {text}")));
+        }
+        notes.extend(git_notes);
+        notes.extend(announce(confiner, &context, &put_back, &decided.err().map(|it| it.0).unwrap_or_default()));
+        notes
     }
 }
 
-/// The paths to put back, and the first reason.
-async fn refusals(authority: &dyn Authority, commands: &[String], guarded: &[Guarded]) -> (Vec<PathBuf>, String) {
-    let (mut judged, mut unjudged): (Vec<_>, Vec<_>) =
-        guarded.iter().partition(|change| !change.is_unjudgeable && change.path.to_str().is_some());
-    unjudged.extend(judged.split_off(judged.len().min(MAX_JUDGED)));
-    let mut refused: Vec<_> = unjudged.iter().map(|change| change.path.clone()).collect();
-    let mut why = "it could not be shown to a reviewer.".to_owned();
-    if !judged.is_empty()
-        && let Some(refusal) = authority.judge(commands, &judged).await
-    {
-        refused.extend(refusal.paths);
-        why = refusal.why;
-    }
-    (refused, why)
+fn placeholders(changed: &[PathBuf]) -> Option<String> {
+    let files = changed.iter().take(SEARCHED_FILES).filter(|path| !path.is_symlink());
+    let texts = files.map(|path| {
+        format!("{} {}", path.display(), interlock_files::read_text(path, SEARCHED_BYTES).unwrap_or_default())
+    });
+    note::placeholders_in(texts.collect::<Vec<_>>().iter().map(String::as_str))
 }
 
 /// Tells the person, and gives the words for the agent.
@@ -93,6 +116,21 @@ fn announce(confiner: &Confiner, context: &Context, done: &PutBack, why: &str) -
             notes.iter().map(|(path, note)| format!("{} ({})", context.show(path), one_line(note))).collect();
         (!notes.is_empty()).then(|| listed(&notes, 12))
     };
+    for (path, copy) in &done.overwritten {
+        let text = format!(
+            "a confined command changed {} after you saved it. Your version is in {}.",
+            context.show(path),
+            context.show(copy)
+        );
+        (confiner.notify)(Notice::Warning(text));
+    }
+    if !done.left_alone.is_empty() {
+        let names = listed(&done.left_alone.iter().map(|path| context.show(path)).collect::<Vec<_>>(), 12);
+        let text = format!(
+            "a confined command's change to {names} was never judged. It stays, since you have changed or committed that since."
+        );
+        (confiner.notify)(Notice::Warning(text));
+    }
     let is_back = |path: &&PathBuf| !done.failed.iter().any(|(failed, _)| failed.starts_with(path));
     let back: Vec<_> = done.paths.iter().filter(is_back).map(|path| context.show(path)).collect();
     let back =
@@ -115,7 +153,16 @@ pub async fn put_back_unjudged(confiner: &Arc<Confiner>, context: &Arc<Context>)
 }
 
 /// The same, on a thread that may block.
-pub(crate) fn recover(confiner: &Confiner, context: &Context) -> Option<String> {
+pub(crate) fn recover(confiner: &Confiner, context: &Arc<Context>) -> Option<String> {
+    for lease in
+        context.classifier.project().into_iter().flat_map(|project| Lease::abandoned(&context.state_folder, project))
+    {
+        let kept =
+            Repository::of(context).and_then(|it| rescue(&it, &lease.run_folder().join(crate::git::FOLDER)).ok()?);
+        if let Some(kept) = kept {
+            (confiner.notify)(Notice::Warning(format!("a confined command was cut off while it ran git. {kept}")));
+        }
+    }
     match watch::recover(context) {
         Ok(recovered) => {
             let tell = |done| announce(confiner, context, done, "the gate stopped before it could judge that.");

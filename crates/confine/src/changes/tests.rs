@@ -5,7 +5,7 @@ use std::path::Path;
 use std::process::Command;
 use std::sync::Arc;
 
-use interlock_checkpoint::{Extent, Selection};
+use interlock_checkpoint::{Extent, Selection, Touch, Tracer};
 use interlock_types::Workspace;
 
 use super::watch::recover;
@@ -52,7 +52,10 @@ impl Project {
 
     fn run(&self, script: &str) -> Watch {
         let watch = Watch::begin(&self.context, vec![self.record()], vec![script.to_owned()]).unwrap();
+        let mut tracer = Tracer::new(&watch.traces()).unwrap();
+        tracer.note(Touch::Unknown);
         sh(&self.root, script);
+        tracer.beat();
         watch
     }
 
@@ -181,7 +184,7 @@ fn a_write_through_a_link_counts_under_the_links_name() {
 }
 
 #[test]
-fn what_cannot_be_judged_goes_unasked_for_root_and_for_a_user() {
+fn what_cannot_be_shown_can_be_put_back_for_root_and_for_a_user() {
     for is_root in [true, false] {
         if !is_root {
             as_ordinary_user();
@@ -197,8 +200,9 @@ fn what_cannot_be_judged_goes_unasked_for_root_and_for_a_user() {
             let project = Project::new();
             let before = project.state();
             let watch = project.run(script);
-            assert!(project.guarded(&watch).iter().any(|it| it.is_unjudgeable), "{script}");
-            let notes = watch.close(&[]).unwrap().set_aside;
+            let guarded = project.guarded(&watch);
+            assert!(guarded.iter().any(|it| it.is_unjudgeable), "{script}");
+            let notes = watch.close(&guarded.into_iter().map(|it| it.path).collect::<Vec<_>>()).unwrap().set_aside;
             assert_eq!(project.state(), before, "{script}");
             assert_eq!(notes.iter().any(|(_, note)| note.contains("moved to")), is_set_aside, "{script}: {notes:?}");
         }

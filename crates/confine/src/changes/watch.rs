@@ -10,6 +10,7 @@ use interlock_types::text::one_line;
 
 use super::links::Link;
 use crate::Context;
+use crate::terms::linked::leads_out;
 
 /// As of the start, since the command may change a config file or a link.
 struct Catalogues {
@@ -45,7 +46,14 @@ impl Rules for Catalogues {
     }
 
     fn is_watched(&self, root: &Path, folder: &Path, inner: &Path) -> bool {
-        self.classifier.is_guarded_among_dependencies(root, folder, inner)
+        // The sandbox shows what such a link leads to.
+        let is_linked_package = || {
+            let is_package = inner.iter().count() == 1 || inner.as_os_str().as_encoded_bytes().starts_with(b"@");
+            folder.ends_with("node_modules")
+                && is_package
+                && !leads_out(root, &root.join(folder).join(inner)).is_empty()
+        };
+        self.classifier.is_guarded_among_dependencies(root, folder, inner) || is_linked_package()
     }
 }
 
@@ -74,7 +82,15 @@ impl Watch {
         Ok(effects)
     }
 
-    /// Puts back these of the guarded paths and the unjudgeable ones, and ends the watch.
+    pub(crate) fn traces(&self) -> PathBuf {
+        self.inner.traces()
+    }
+
+    pub(super) fn contents(&self, path: &Path) -> [Option<Vec<u8>>; 2] {
+        self.inner.contents(path)
+    }
+
+    /// Puts back these of the guarded paths, and ends the watch.
     pub(crate) fn close(self, refused: &[PathBuf]) -> io::Result<PutBack> {
         self.inner.close(refused, &self.rules)
     }
@@ -86,7 +102,7 @@ pub(crate) fn recover(context: &Context) -> io::Result<Vec<PutBack>> {
     let rules = Catalogues::new(context, context.classifier.project());
     // A `.git` that the command planted may have made a subfolder the project.
     for folder in context.classifier.project().into_iter().flat_map(Path::ancestors) {
-        done.extend(store.history(folder).recover(&rules)?);
+        done.extend(store.history(folder).recover(&rules, &|file| context.classifier.is_committed(file))?);
     }
     Ok(done)
 }

@@ -6,14 +6,14 @@ use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use tokio::sync::oneshot;
+use tempfile::TempDir;
+use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 use tokio_util::sync::{CancellationToken, DropGuard};
 
+use super::Command;
 use super::socket::{Connection, Listener};
 use super::wrapper::{self, Hello, Wrapper};
-use super::{Command, Ending};
-use crate::error::off_runtime;
-use crate::{Confiner, Error};
+use crate::{Confiner, Context, Error, note};
 
 /// The commands whose wrappers have yet to call.
 #[derive(Default)]
@@ -24,15 +24,16 @@ struct Unused {
     /// The socket's name. Its task ends with the guard.
     socket: Option<(String, DropGuard)>,
     last_number: u64,
-    commands: HashMap<u64, (Command, oneshot::Sender<Ending>)>,
+    commands: HashMap<u64, (Command, UnboundedSender<Vec<String>>)>,
 }
 
-/// The right to run one command, once. Dropping it revokes it, if it has not been used.
+/// The right to run one command once, or each hook of one. Dropping it revokes it.
 pub struct Permit {
     confiner: Arc<Confiner>,
     number: u64,
-    command: String,
-    ending: oneshot::Receiver<Ending>,
+    /// What the agent is to be told of each run.
+    notes: UnboundedReceiver<Vec<String>>,
+    _hooks: Option<TempDir>,
 }
 
 impl Drop for Permit {
@@ -48,10 +49,17 @@ impl Permit {
     }
 
     /// Waits until the command's effects are judged, and gives what the agent should be told.
-    pub async fn conclude(mut self, output: String) -> Option<String> {
+    pub async fn conclude(mut self, output: &str) -> Option<String> {
         self.revoke();
-        let (ending, command) = ((&mut self.ending).await.ok()?, std::mem::take(&mut self.command));
-        off_runtime(move || crate::note::after(&ending, &command, &output)).await.ok()?
+        let mut all = Vec::new();
+        while let Some(notes) = self.notes.recv().await {
+            all.extend(notes);
+        }
+        if all == [note::NEVER_STARTED] {
+            return Some(format!("[{}]", note::NEVER_STARTED));
+        }
+        all.extend(note::placeholders_in([output].into_iter()).filter(|note| !all.contains(note)));
+        note::join(&all)
     }
 }
 
@@ -64,11 +72,19 @@ impl Confiner {
             None => unused.socket.insert(listen(Arc::downgrade(self))?).0.clone(),
         };
         unused.last_number += 1;
-        let ((done, ending), number) = (oneshot::channel(), unused.last_number);
-        let text = command.call.shell_command().map(|shell| shell.text.clone()).unwrap_or_default();
+        let ((done, notes), number) = (unbounded_channel(), unused.last_number);
         unused.commands.insert(number, (command, done));
-        let wrapper = Wrapper { words: wrapper::confined(program, &socket, number), variables: Vec::new() };
-        Ok((wrapper, Permit { confiner: self.clone(), number, command: text, ending }))
+        let wrapper =
+            Wrapper { words: wrapper::confined(program, &socket, number), variables: Vec::new(), keeps_time: true };
+        Ok((wrapper, Permit { confiner: self.clone(), number, notes, _hooks: None }))
+    }
+
+    /// The same for a command that runs outside, and whose git hooks do not. This blocks.
+    pub fn admit_hooks(self: &Arc<Self>, context: &Context, command: Command) -> Result<(Wrapper, Permit), Error> {
+        let (wrapper, mut permit) = self.admit(Command { is_hook: true, ..command })?;
+        let (folder, variable) = crate::git::hooks::redirect(context, &wrapper.words)?;
+        permit._hooks = Some(folder);
+        Ok((Wrapper { words: Vec::new(), variables: vec![variable], keeps_time: false }, permit))
     }
 }
 
@@ -90,7 +106,10 @@ fn listen(confiner: Weak<Confiner>) -> io::Result<(String, DropGuard)> {
 async fn answer(confiner: Weak<Confiner>, mut connection: Connection) {
     let Some(Hello { permit, variables }) = connection.receive().await else { return };
     let Some(confiner) = confiner.upgrade() else { return };
-    let unused = confiner.permits.0.lock().commands.remove(&permit);
+    let unused = {
+        let commands = &mut confiner.permits.0.lock().commands;
+        commands.get(&permit).filter(|(command, _)| command.is_hook).cloned().or_else(|| commands.remove(&permit))
+    };
     if let Some((command, done)) = unused {
         // A host that has gone needs no answer.
         drop(done.send(command.run(confiner, connection, variables).await));

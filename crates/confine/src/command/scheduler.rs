@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use interlock_types::Rights;
 use tokio::sync::watch;
 
 /// Says when each call may start.
@@ -27,6 +28,8 @@ struct State {
 pub(super) struct WriteScope {
     pub(super) roots: Vec<PathBuf>,
     pub(super) writes_git: bool,
+    /// Those that excuse a change, which no sibling may borrow.
+    pub(super) rights: Rights,
 }
 
 impl State {
@@ -105,7 +108,10 @@ impl Scheduler {
 
     pub(super) fn wait_with(&self, ancestors: Vec<String>) -> Running {
         self.0.send_modify(|state| state.parents.extend(ancestors.iter().cloned()));
-        self.until_dropped(move |state| ancestors.iter().for_each(|id| remove(&mut state.parents, id)))
+        Running(
+            self.0.clone(),
+            Some(Box::new(move |state| ancestors.iter().for_each(|id| remove(&mut state.parents, id)))),
+        )
     }
 
     pub(super) async fn enter_confined(&self, scope: &WriteScope) -> Running {

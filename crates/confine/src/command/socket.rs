@@ -6,7 +6,7 @@ use std::io;
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-pub(super) use system::{Listener, connect};
+pub(super) use system::{Listener, connect, machine_name};
 use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines, ReadHalf, WriteHalf};
 
 /// The gate's end of a wrapper's connection. Each message is a line of JSON.
@@ -61,6 +61,10 @@ mod system {
         }
     }
 
+    pub(in crate::command) fn machine_name() -> String {
+        rustix::system::uname().nodename().to_string_lossy().into_owned()
+    }
+
     /// The two directions of a connection.
     pub(in crate::command) fn connect(name: &str) -> io::Result<(UnixStream, UnixStream)> {
         let stream = UnixStream::connect_addr(&SocketAddr::from_abstract_name(name)?)?;
@@ -85,6 +89,10 @@ mod system {
         pub(in crate::command) async fn accept(&self) -> io::Result<super::Connection> {
             match *self {}
         }
+    }
+
+    pub(in crate::command) fn machine_name() -> String {
+        String::new()
     }
 
     pub(in crate::command) fn connect(_: &str) -> io::Result<(io::Empty, io::Empty)> {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use interlock_types::without_parents;
+use interlock_types::Right;
 
 use super::names::Part;
 use crate::Context;
@@ -36,6 +36,9 @@ const TRUSTED_TEXT: &str = "AGENTS*.md CLAUDE*.md GEMINI.md pi-bash-* pi-output-
 const FOUND_FROM_BELOW: &str = "package.json pnpm-workspace.yaml tsconfig.json *.config.* Cargo.toml rust-toolchain* \
     go.work go.mod pyproject.toml uv.toml conftest.py pytest.ini tox.ini setup.cfg mise.toml Directory.Build.*";
 
+const DOCUMENTS: &str = "txt md rst log out err diff patch csv tsv json jsonl ndjson xml yaml yml html htm pdf docx xlsx pptx \
+    png jpg jpeg gif svg webp mp4 webm wav mp3 zip gz tgz tar bz2 xz zst sql db sqlite sqlite3 parquet dat prof";
+
 /// A variable whose name ends so tells a program where to find its own files.
 const LOCATING: &[&str] = &["PATH", "HOME", "DIR", "DIRS", "CACHE", "CONFIG", "ENV", "ROOT", "PREFIX", "SOCK"];
 
@@ -56,18 +59,23 @@ impl<'a> Places<'a> {
 
     /// False for what the sandbox shows as it is: the project, and the paths in the settings. False for home too.
     pub(super) fn is_temp(&self, path: &Path) -> bool {
-        let (context, workspace) = (self.context, self.context.workspace());
-        let Some(root) = self.root_of(path) else { return false };
-        let holds = |entry: &String| {
-            let shown = match entry.strip_prefix("~/").or(entry.strip_prefix("$HOME/")) {
-                Some(rest) => workspace.home.join(rest),
-                None => workspace.git_root().unwrap_or(&workspace.cwd).join(entry),
-            };
-            let shown = without_parents(&shown);
-            shown.starts_with(root) && path.starts_with(shown)
+        let (classifier, Some(root)) = (&self.context.classifier, self.root_of(path)) else { return false };
+        let holds = |right: &Right| match right {
+            Right::Read(spelled) | Right::Write(spelled) => {
+                let shown = classifier.locate_right(spelled.trim_end_matches("/**"));
+                shown.starts_with(root) && path.starts_with(shown)
+            }
+            _ => false,
         };
-        context.classifier.is_temp_file(root, path)
-            && !context.settings.sandbox_write.iter().chain(&context.settings.sandbox_read).any(holds)
+        classifier.is_temp_file(root, path) && !classifier.standing_rights().iter().any(holds)
+    }
+
+    /// Whether a file of this name, at the top of the temp folder, is for a person to look at and not for a program to run.
+    pub(super) fn is_document(&self, root: &Path, name: &str) -> bool {
+        let ending = name.rsplit_once('.').map(|(_, ending)| ending.to_lowercase());
+        DOCUMENTS.split_whitespace().any(|known| Some(known) == ending.as_deref())
+            && !FOUND_FROM_BELOW.split_whitespace().any(|known| Part::new(known).matches(name))
+            && !self.context.classifier.is_sensitive_by_name(root, Path::new(name), false)
     }
 
     /// Whether another program, or the gate, would take a file at this path for its own.

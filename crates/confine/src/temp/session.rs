@@ -1,9 +1,11 @@
 //! What happens to the session's temp files around each call.
 
 use std::collections::VecDeque;
+use std::fs::Metadata;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use interlock_types::{Route, ToolCall};
 use parking_lot::{Mutex, MutexGuard};
@@ -18,6 +20,9 @@ use interlock_files::owner_only;
 
 /// A call that is denied never comes back for its claims.
 const MAX_WAITING_CALLS: usize = 256;
+
+/// A file's times may lag the clock by this much.
+const TICK: Duration = Duration::from_millis(12);
 
 /// One for each session.
 pub struct Temp {
@@ -52,18 +57,22 @@ impl Temp {
         self.files(context, &mut self.state(context))
     }
 
-    /// Whether a file tool's call, or a command that can be confined, may do without a model as far as temp files go.
+    /// Whether a file tool's call keeps to temp files that are the session's own, or new.
     pub fn owns(&self, context: &Context, call: &ToolCall) -> bool {
-        let places = Places::new(context);
-        if call.shell_command().is_some() {
-            let mut budget = Budget::NAMED;
-            return named(&places, call).iter().filter(|name| !name.parts.is_empty()).all(|name| {
-                would_be_shown(&places, &self.state(context).ledger, &name.root, &name.parts, &mut budget)
-            });
-        }
-        let state = self.state(context);
+        let (places, state) = (Places::new(context), self.state(context));
         let is_free = |typed: &str| is_free(&places, &state, context.workspace().absolute(typed).as_std_path());
         !call.effects.is_empty() && call.effects.iter().all(|effect| path_of(effect).is_some_and(is_free))
+    }
+
+    /// The temp files that a command names and would not find in the sandbox, each up to its first glob.
+    pub fn missing_inside(&self, context: &Context, call: &ToolCall) -> Vec<PathBuf> {
+        let (places, mut budget) = (Places::new(context), Budget::NAMED);
+        let mut names = named(&places, call);
+        names.retain(|name| {
+            !name.parts.is_empty()
+                && !would_be_shown(&places, &self.state(context).ledger, &name.root, &name.parts, &mut budget)
+        });
+        names.iter().map(Name::plain).collect()
     }
 
     /// Puts what the call names in the real temp folder. It may be called again just before the call runs.
@@ -127,6 +136,27 @@ impl Temp {
             let rounds = [(&*names, Budget::NAMED), (&*files, Budget::UNNAMED), (&*folders, Budget::UNNAMED)];
             self.carry(&places, state, Side::Outside, &rounds);
         }
+    }
+
+    /// Delivers the documents that a command left at the top of the folder. Gives those that found another's in the way.
+    pub(crate) fn after_confined(&self, context: &Context, started: SystemTime) -> Vec<PathBuf> {
+        let (places, state, root) = (Places::new(context), &mut *self.state(context), Path::new("/tmp"));
+        let is_new = |found: &Metadata| {
+            found.is_file()
+                && found.mode() & 0o111 == 0
+                && interlock_files::changed_at(found).is_some_and(|time| time + TICK > started)
+        };
+        let entries = state.store.iter().flat_map(|store| interlock_files::entries(&store.files()));
+        let entries = entries.filter(|it| it.file_name().to_str().is_some_and(|name| places.is_document(root, name)));
+        let paths: Vec<_> = entries
+            .filter(|it| it.metadata().is_ok_and(|it| is_new(&it)))
+            .map(|it| root.join(it.file_name()))
+            .collect();
+        let names: Vec<_> = paths.iter().filter_map(|path| Name::new(&places, path)).collect();
+        if !names.is_empty() {
+            self.carry(&places, state, Side::Inside, &[(&names, Budget::NAMED)]);
+        }
+        names.iter().map(Name::plain).filter(|path| state.ledger.owner(path).is_none() && !is_missing(path)).collect()
     }
 
     fn state(&self, context: &Context) -> MutexGuard<'_, State> {

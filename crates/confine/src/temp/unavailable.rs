@@ -24,6 +24,14 @@ impl Temp {
         false
     }
 
+    pub fn missing_inside(&self, _: &Context, _: &ToolCall) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    pub(crate) fn after_confined(&self, _: &Context, _: std::time::SystemTime) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
     pub fn before_unconfined(&self, _: &Context, _: &ToolCall) {}
 
     pub fn after_unconfined(&self, _: &Context, _: &ToolCall) {}

@@ -1,8 +1,10 @@
 //! Tools' caches. A command sees the person's, and what it changes goes to a folder of the sandbox's own.
 
 use std::io;
+use std::path::Path;
 
 use interlock_sandbox::Cache;
+use interlock_types::Right;
 
 use super::draft::Draft;
 
@@ -31,7 +33,13 @@ const CACHES: &[(&str, &str, &str)] = &[
     ("NUGET_PACKAGES", ".nuget/packages", "."),
     ("PUB_CACHE", ".pub-cache", "hosted"),
     ("CCACHE_DIR", "", "."),
+    ("SE_CACHE_PATH", ".cache/selenium", "."),
 ];
+/// These tools fail unless they can write their cache. Where nothing can be laid over it, they start an empty one.
+const WRITTEN: &str = "GOCACHE UV_CACHE_DIR npm_config_cache NPM_CONFIG_CACHE CARGO_TARGET_DIR CCACHE_DIR GRADLE_USER_HOME \
+    PRE_COMMIT_HOME DENO_DIR";
+/// In these, a name always means the same content.
+const CONTENT_ADDRESSED: &str = "GOCACHE CCACHE_DIR PNPM_HOME npm_config_store_dir";
 
 pub(super) fn add(draft: &mut Draft) -> io::Result<()> {
     // Every other tool's cache starts empty, since the real folder holds browsers' and other programs' data too.
@@ -40,10 +48,12 @@ pub(super) fn add(draft: &mut Draft) -> io::Result<()> {
             .follow_trusted(&general)
             .inspect(|resolved| draft.keep_links(resolved))
             .map_or(general, |resolved| resolved.real);
-        if !draft.is_writable(&real) && !draft.home.starts_with(&real) && real != std::path::Path::new(super::TEMP) {
+        if !draft.is_writable(&real) && !draft.home.starts_with(&real) && real != Path::new(super::TEMP) {
             draft.stand_in(real.clone(), draft.lease.folder(&real)?, true);
         }
     }
+    let installs = draft.site.rights.contains(&Right::Dependencies);
+    let may_fetch = installs || draft.site.rights.iter().any(Right::is_remote);
     for (variable, usual, parts) in CACHES {
         let Some(named) = draft.place(variable, usual) else { continue };
         let folder = draft.admit(&named);
@@ -62,10 +72,27 @@ pub(super) fn add(draft: &mut Draft) -> io::Result<()> {
             draft.make_room(&folder);
         }
         for part in parts.split_whitespace() {
-            let Some(path) = draft.admit(&named.join(part)) else { continue };
+            let is_missing = !named.join(part).exists();
+            let Some(path) =
+                draft.admit(&named.join(part)).or(is_missing.then(|| folder.join(part).components().collect()))
+            else {
+                continue;
+            };
+            // One in the general cache lasts anyway. Any other gets a place once something is fetched.
+            let is_kept_anyway = || {
+                draft.terms.stand_ins.iter().any(|it| it.path != Path::new(super::TEMP) && path.starts_with(&it.path))
+            };
+            let is_wanted =
+                || !is_kept_anyway() && (may_fetch || draft.lease.has_files(&path.join("overlay"), "alone"));
             let is_new = !draft.is_writable(&path) && draft.terms.caches.iter().all(|cache| cache.path != path);
-            if is_new && path.is_dir() {
-                draft.terms.caches.push(Cache { own: draft.lease.folder(&path.join("overlay"))?, path });
+            if is_new && (path.is_dir() || (is_missing && is_wanted())) {
+                let is_listed = |list: &str| list.split_whitespace().any(|name| name == *variable);
+                draft.terms.caches.push(Cache {
+                    own: draft.lease.folder(&path.join("overlay"))?,
+                    path,
+                    must_be_writable: is_listed(WRITTEN) || installs,
+                    is_content_addressed: is_listed(CONTENT_ADDRESSED),
+                });
             }
         }
     }

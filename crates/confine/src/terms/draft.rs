@@ -1,4 +1,4 @@
-//! Terms in the making, with the checks that every path passes on its resolved in.
+//! Terms in the making, with the checks that every path passes on its way in.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -6,9 +6,11 @@ use std::path::{Path, PathBuf};
 use interlock_classifier::Classifier;
 use interlock_files::{Resolved, follow, read_text};
 use interlock_sandbox::{StandIn, Terms};
+use interlock_secrets::holds_secret;
 use interlock_types::Workspace;
 
 use super::lease::Lease;
+use super::logins::is_secret_line;
 use super::{Site, TEMP};
 
 const MAX_SETTINGS_BYTES: u64 = 1 << 20;
@@ -24,6 +26,9 @@ pub(super) struct Draft<'a> {
     /// With links resolved.
     pub(super) home: PathBuf,
     pub(super) terms: Terms,
+    /// The folders of programs and libraries that are shown.
+    pub(super) toolchains: Vec<PathBuf>,
+    pub(super) without_logins: Vec<PathBuf>,
     /// Paths with links in them, each with where it leads. Those that lead to something shown are listed too.
     aliases: Vec<(PathBuf, PathBuf)>,
 }
@@ -45,8 +50,8 @@ impl<'a> Draft<'a> {
         let mut terms = Terms::default();
         terms.writable.extend(site.records.iter().map(|record| record.root().to_owned()));
         terms.scratch.extend(home.parent().map(|_| home.clone()));
-        let mut draft =
-            Self { site, classifier: &site.context.classifier, workspace, lease, home, terms, aliases: Vec::new() };
+        let (classifier, (toolchains, without_logins, aliases)) = (&site.context.classifier, Default::default());
+        let mut draft = Self { site, classifier, workspace, lease, home, terms, toolchains, without_logins, aliases };
         draft.stand_in(TEMP.into(), site.temp.to_owned(), true);
         for path in [&workspace.home, &workspace.cwd] {
             if let Some(resolved) = existing(path.as_std_path()) {
@@ -74,6 +79,16 @@ impl<'a> Draft<'a> {
 
     pub(super) fn is_writable(&self, real: &Path) -> bool {
         self.terms.writable.iter().any(|root| real.starts_with(root))
+    }
+
+    pub(super) fn is_recorded(&self, real: &Path) -> bool {
+        self.site.records.iter().any(|record| real.starts_with(record.root()))
+    }
+
+    pub(super) fn set_unless_chosen(&mut self, name: &str, value: &str) {
+        if !self.site.variables.keys().any(|chosen| chosen.eq_ignore_ascii_case(name)) {
+            self.terms.set.insert(name.to_owned(), value.to_owned());
+        }
     }
 
     pub(super) fn shows(&self, real: &Path) -> bool {
@@ -126,17 +141,27 @@ impl<'a> Draft<'a> {
     /// Shows a tool's settings, without the lines that hold secrets.
     pub(super) fn show_settings(&mut self, file: &Path) -> io::Result<()> {
         let Some(real) = self.admit(file).filter(|real| !self.is_writable(real)) else { return Ok(()) };
-        let Ok(text) = read_text(&real, MAX_SETTINGS_BYTES) else { return Ok(()) };
+        self.show_without_secrets(real)
+    }
+
+    pub(super) fn show_without_secrets(&mut self, real: PathBuf) -> io::Result<()> {
+        let Ok(text) = read_text(&real, MAX_SETTINGS_BYTES) else {
+            self.terms.closed.extend(real.is_file().then_some(real));
+            return Ok(());
+        };
         let is_secret = |line: &str| {
             let name = line.split(['=', ' ']).find(|word| !word.is_empty()).unwrap_or_default().to_lowercase();
             ["token", "_auth", "password", "secret-key"].iter().any(|end| name.trim_matches(['"', ':']).ends_with(end))
-                || self.classifier.holds_secret(line)
+                || is_secret_line(line)
                 // People leave old tokens in comments, and npm reads nothing but assignments.
                 || line.trim_start().starts_with(['#', ';'])
-                || (file.ends_with(".npmrc") && !line.contains('='))
+                || (real.ends_with(".npmrc") && !line.contains('='))
         };
         let shown: String = text.split_inclusive('\n').filter(|line| !is_secret(line)).collect();
-        let shown = if self.classifier.holds_secret(&shown) { String::new() } else { shown };
+        let shown = if holds_secret(&shown) { String::new() } else { shown };
+        if holds_secret(&text) {
+            self.without_logins.push(real.clone());
+        }
         self.show_file(real, Some(shown).filter(|shown| *shown != text))
     }
 
@@ -159,23 +184,28 @@ impl<'a> Draft<'a> {
     pub(super) fn finish(self) -> Terms {
         let mut terms = self.terms;
         let is_in = |path: &Path, outer: &[PathBuf]| outer.iter().any(|outer| path.starts_with(outer));
-        for paths in [&mut terms.readable, &mut terms.writable, &mut terms.protected, &mut terms.emptied] {
+        for paths in
+            [&mut terms.readable, &mut terms.writable, &mut terms.protected, &mut terms.closed, &mut terms.withheld]
+        {
             paths.sort();
             paths.dedup();
         }
         let all = terms.clone();
-        terms.emptied.retain(|path| shows(&all, path) && !all.stand_ins.iter().any(|other| other.path == *path));
-        terms.emptied.dedup_by(|inner, outer| inner.starts_with(outer));
-        terms.stand_ins.retain(|stand_in| !is_in(&stand_in.path, &terms.emptied));
-        let is_replaced =
-            |path: &Path| is_in(path, &terms.emptied) || terms.stand_ins.iter().any(|other| other.path == path);
+        for hidden in [&mut terms.closed, &mut terms.withheld] {
+            hidden.retain(|path| shows(&all, path) && !all.stand_ins.iter().any(|other| other.path == *path));
+            hidden.dedup_by(|inner, outer| inner.starts_with(outer));
+        }
+        terms.withheld.retain(|path| !is_in(path, &terms.closed));
+        let hidden = [&terms.closed[..], &terms.withheld].concat();
+        terms.stand_ins.retain(|stand_in| !is_in(&stand_in.path, &hidden));
+        let is_replaced = |path: &Path| is_in(path, &hidden) || terms.stand_ins.iter().any(|other| other.path == path);
         let is_covered = |path: &Path| {
             all.writable.iter().any(|it| it == path)
                 || path.parent().is_some_and(|above| shows(&all, above) && !all.scratch.iter().any(|it| it == path))
         };
         terms.readable.retain(|path| !is_replaced(path) && !is_covered(path));
         terms.protected.retain(|path| !is_replaced(path) && is_in(path, &all.writable));
-        terms.writable.retain(|path| !is_in(path, &terms.emptied));
+        terms.writable.retain(|path| !is_in(path, &hidden));
         for (alias, real) in self.aliases {
             let is_placed = all.stand_ins.iter().any(|stand_in| stand_in.path == real);
             if all.scratch.contains(&real) {

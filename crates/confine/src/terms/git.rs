@@ -8,6 +8,7 @@ use interlock_files::{entries, read_text};
 use interlock_sandbox::Cache;
 
 use super::draft::{Draft, steps_to};
+use crate::git::{NOT_COPIED, REAL_OBJECTS, Repository, StandIn, private};
 
 const MAX_FILE_BYTES: u64 = 16 << 20;
 const MAX_SUBMODULE_DEPTH: usize = 6;
@@ -41,7 +42,12 @@ pub(super) fn add(draft: &mut Draft, work_trees: &[PathBuf]) -> io::Result<()> {
     if let (Some(project), false) = (draft.classifier.project(), draft.site.writes_git) {
         let common = draft.classifier.git_folders(project).map(|[_, common]| common).filter(|it| draft.shows(it));
         for path in common.into_iter().flat_map(|common| large_file_stores(project, &common)) {
-            draft.terms.caches.push(Cache { own: draft.lease.folder(&path)?, path });
+            draft.terms.caches.push(Cache {
+                own: draft.lease.folder(&path)?,
+                path,
+                must_be_writable: true,
+                is_content_addressed: true,
+            });
         }
     }
     draft.terms.protected.retain(|path| !opened.contains(path));
@@ -51,11 +57,17 @@ pub(super) fn add(draft: &mut Draft, work_trees: &[PathBuf]) -> io::Result<()> {
         draft.terms.protected.extend(STEERING.split_whitespace().flat_map(|name| steps_to(&folder.join(name))));
         draft.terms.writable.push(folder.clone());
     }
-    if draft.site.writes_git {
+    let mut settings = Vec::new();
+    if draft.site.writes_git || draft.site.stand_in.is_some() {
         // `git commit` may start maintenance in the background, which would be killed while it holds a lock.
-        let earlier = draft.workspace.variable("GIT_CONFIG_PARAMETERS").unwrap_or_default();
-        let settings = format!("{earlier} 'maintenance.auto=false' 'gc.auto=0'");
-        draft.terms.set.insert("GIT_CONFIG_PARAMETERS".to_owned(), settings.trim_start().to_owned());
+        settings.extend(["'maintenance.auto=false'", "'gc.auto=0'"].map(str::to_owned));
+    }
+    // A commit in the project that must be signed runs outside, so these are those of tests' own repositories.
+    settings.extend(draft.classifier.git_needs_outside().iter().map(|key| format!("'{key}=false'")));
+    if !settings.is_empty() {
+        let earlier = draft.site.variables.get("GIT_CONFIG_PARAMETERS").map_or("", String::as_str);
+        let all = format!("{earlier} {}", settings.join(" "));
+        draft.terms.set.insert("GIT_CONFIG_PARAMETERS".to_owned(), all.trim_start().to_owned());
     }
     for (file, text) in draft.classifier.git_settings(&work_trees) {
         let is_in_repository = file.iter().any(|name| name == ".git");
@@ -64,6 +76,29 @@ pub(super) fn add(draft: &mut Draft, work_trees: &[PathBuf]) -> io::Result<()> {
             let is_staged = draft.site.writes_git && !is_in_repository && draft.is_writable(&real);
             draft.show_file(real, text.filter(|_| !is_staged))?;
         }
+    }
+    let Some(repository) = Repository::of(draft.site.context).filter(|_| !draft.site.writes_git) else { return Ok(()) };
+    let private = private::objects(&repository, &draft.terms.withheld);
+    match draft.site.stand_in {
+        Some(stand_in) => replace_with(draft, stand_in, &private)?,
+        None => draft.terms.closed.extend(private.iter().map(|object| repository.common.join("objects").join(object))),
+    }
+    Ok(())
+}
+
+fn replace_with(draft: &mut Draft, stand_in: &StandIn, private_objects: &[PathBuf]) -> io::Result<()> {
+    let (common, terms) = (&stand_in.repository.common, &mut draft.terms);
+    let kept = NOT_COPIED.map(|name| common.join(name));
+    let stays = |path: &Path| !path.starts_with(common) || kept.iter().any(|folder| path.starts_with(folder));
+    for paths in [&mut terms.readable, &mut terms.protected, &mut terms.closed] {
+        paths.retain(|path| stays(path));
+    }
+    terms.stand_ins.retain(|other| stays(&other.path));
+    terms.readable.extend(kept.iter().filter(|folder| folder.is_dir()).cloned());
+    draft.stand_in(common.clone(), stand_in.folder.clone(), true);
+    draft.stand_in(REAL_OBJECTS.into(), common.join("objects"), false);
+    for path in private_objects.iter().map(|object| Path::new(REAL_OBJECTS).join(object)) {
+        draft.stand_in(path, draft.lease.file(Path::new(REAL_OBJECTS), "")?, false);
     }
     Ok(())
 }
@@ -85,10 +120,11 @@ fn show_with_alternates(draft: &mut Draft, folder: &Path) {
 fn hide_logins(draft: &mut Draft, folder: &Path) {
     let classifier = draft.classifier;
     let is_extra = |file: &PathBuf| file.is_file() && !NEEDED.split_whitespace().any(|name| file.ends_with(name));
-    draft.terms.emptied.extend(classifier.private_entries(folder, 1).into_iter().filter(is_extra));
+    draft.terms.closed.extend(classifier.private_entries(folder, 1).into_iter().filter(is_extra));
     let configs = with_submodules(folder).into_iter().skip(1).map(|submodule| submodule.join("config"));
-    let has_login = |file: &PathBuf| read_text(file, MAX_FILE_BYTES).is_ok_and(|it| classifier.holds_secret(&it));
-    draft.terms.emptied.extend(configs.filter(has_login));
+    let has_login =
+        |file: &PathBuf| read_text(file, MAX_FILE_BYTES).is_ok_and(|it| interlock_secrets::holds_secret(&it));
+    draft.terms.closed.extend(configs.filter(has_login));
 }
 
 /// The clean filter of git-lfs stores what it reads, even for `git status`.

@@ -10,20 +10,21 @@ use interlock_files::{entries, owner_only, walk};
 
 /// In the state folder.
 const FOLDER: &str = "sandbox-caches";
+const RUN: &str = "run";
 const MAX_COMMANDS: usize = 256;
 const SWEEP_EVERY: Duration = Duration::from_secs(15 * 60);
 const MAX_AGE: Duration = Duration::from_secs(14 * 24 * 60 * 60);
 /// For all projects together. What was used longest ago goes first.
 const MAX_BYTES: u64 = 4 << 30;
 
-pub(super) struct Lease {
+pub(crate) struct Lease {
     folder: PathBuf,
     lock: File,
 }
 
 impl Lease {
     /// Takes the first free folder, so that commands which run one after another find the same caches.
-    pub(super) fn take(state: &Path, project: &Path) -> io::Result<Self> {
+    pub(crate) fn take(state: &Path, project: &Path) -> io::Result<Self> {
         let all = state.join(FOLDER);
         owner_only::create_folder(&all)?;
         let all = all.canonicalize()?;
@@ -35,11 +36,29 @@ impl Lease {
         for number in 0..MAX_COMMANDS {
             if let Some(lease) = Self::at(all.join(format!("{}-{number}", name_for(project))))? {
                 lease.lock.set_modified(SystemTime::now())?;
-                owner_only::create_folder(&lease.folder)?;
+                remove(&lease.run_folder());
+                owner_only::create_folder(lease.run_folder())?;
                 return Ok(lease);
             }
         }
         Err(io::Error::other(format!("{MAX_COMMANDS} confined commands are running already")))
+    }
+
+    /// Those whose commands were cut off, and left their folders behind.
+    pub(crate) fn abandoned(state: &Path, project: &Path) -> Vec<Self> {
+        let folders =
+            (0..MAX_COMMANDS).map(|number| state.join(FOLDER).join(format!("{}-{number}", name_for(project))));
+        let folders = folders.take_while(|folder| folder.with_extension("lock").exists());
+        folders.filter(|folder| folder.join(RUN).exists()).filter_map(|folder| Self::at(folder).ok()?).collect()
+    }
+
+    /// For what only this command needs. It goes with the lease.
+    pub(crate) fn run_folder(&self) -> PathBuf {
+        self.folder.join(RUN)
+    }
+
+    pub(super) fn has_files(&self, path: &Path, inner: &str) -> bool {
+        entries(&self.folder.join(name_for(path)).join(inner)).next().is_some()
     }
 
     fn at(folder: PathBuf) -> io::Result<Option<Self>> {
@@ -69,8 +88,9 @@ impl Lease {
 }
 
 impl Drop for Lease {
-    /// Closing would not do: a child that another thread is starting shares the lock for a moment.
     fn drop(&mut self) {
+        remove(&self.run_folder());
+        // Closing would not do: a child that another thread is starting shares the lock for a moment.
         drop(self.lock.unlock());
     }
 }
@@ -91,7 +111,9 @@ pub(super) fn sweep(all: &Path, mut room: u64) {
     let mut folders: Vec<_> = folders.map(|it| (age(&it.with_extension("lock")).unwrap_or_default(), it)).collect();
     folders.sort();
     for (age, folder) in folders {
-        let Ok(Some(_lease)) = Lease::at(folder.clone()) else { continue };
+        // What a crash left there is yet to be rescued.
+        let is_due = age > MAX_AGE || !folder.join(RUN).exists();
+        let Some(Ok(Some(_lease))) = is_due.then(|| Lease::at(folder.clone())) else { continue };
         let is_kept = age <= MAX_AGE && folder.extension().is_none();
         match is_kept.then(|| room.checked_sub(size(&folder))).flatten() {
             Some(left) => room = left,

@@ -3,11 +3,16 @@
 mod caches;
 mod draft;
 mod git;
-mod lease;
+mod installs;
+pub(crate) mod lease;
+pub(crate) mod linked;
+mod logins;
 mod mount_points;
+mod network;
 mod programs;
 mod project;
 mod proof;
+mod rights;
 mod system;
 #[cfg(test)]
 #[cfg(target_os = "linux")]
@@ -17,74 +22,75 @@ mod variables;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
 
 use interlock_checkpoint::Record;
 use interlock_sandbox::Terms;
+use interlock_types::Rights;
 
 use self::draft::Draft;
 use self::lease::Lease;
 use self::mount_points::MountPoints;
 pub(crate) use self::proof::for_proof;
+pub(crate) use self::variables::PLACEHOLDER;
+use crate::git::StandIn;
 use crate::{Context, Error};
 
 const TEMP: &str = "/tmp";
 
 /// Where a command is to run.
 pub(crate) struct Site<'a> {
-    pub context: &'a Context,
+    pub context: &'a Arc<Context>,
     /// Whole records of the roots that it may write.
     pub records: &'a [Record],
     /// The folder that stands at `/tmp`.
     pub temp: &'a Path,
     /// The command's own. The host may have set more since the gate started.
     pub variables: &'a BTreeMap<String, String>,
-    /// Whether it is git's additive work, with nothing unproven beside it.
+    pub text: &'a str,
+    /// Beside the standing ones.
+    pub rights: &'a Rights,
+    /// Whether it is git's additive work, with nothing unproven beside it, and so gets the real folder to write.
     pub writes_git: bool,
+    /// What any other command that changes the repository gets.
+    pub stand_in: Option<&'a StandIn>,
 }
 
 /// The terms for one command. Keep it until the command has ended.
 pub(crate) struct Layout {
     pub terms: Terms,
-    pub(crate) cwd: PathBuf,
-    pub(crate) home: PathBuf,
+    /// The variables that have a placeholder for a value.
+    pub withheld_variables: Vec<String>,
+    /// The settings that are shown without their secret lines.
+    pub without_logins: Vec<PathBuf>,
     _mount_points: MountPoints,
-    _lease: Lease,
 }
 
-pub(crate) fn lay_out(site: &Site) -> Result<Layout, Error> {
-    let project = site.context.project()?;
-    let unusable = |error| Error::OwnFolder(std::sync::Arc::new(error));
-    let lease = Lease::take(&site.context.state_folder, project).map_err(unusable)?;
-    let mut draft = Draft::new(site, &lease);
+pub(crate) fn lay_out(site: &Site, lease: &Lease) -> Result<Layout, Error> {
+    let mut draft = Draft::new(site, lease);
+    (draft.terms.checked_at, draft.terms.own_folder) = (Some(SystemTime::now()), lease.run_folder());
     system::add(&mut draft);
-    let work_trees = project::add(&mut draft).map_err(Error::Unchecked)?;
-    caches::add(&mut draft).map_err(unusable)?;
-    toolchains::add(&mut draft).map_err(unusable)?;
-    programs::add(&mut draft).map_err(unusable)?;
-    git::add(&mut draft, &work_trees).map_err(unusable)?;
-    project::hide_listed(&mut draft);
-    project::guard_gate(&mut draft).map_err(unusable)?;
-    variables::add(&mut draft);
-    let (home, terms) = (draft.home.clone(), draft.finish());
-    let mount_points = MountPoints::hold(&terms).map_err(unusable)?;
-    Ok(Layout {
-        terms,
-        cwd: site.context.workspace().cwd.clone().into(),
-        home,
-        _mount_points: mount_points,
-        _lease: lease,
-    })
+    let mut repositories = project::add(&mut draft).map_err(Error::Unchecked)?;
+    repositories.extend(rights::show_folders(&mut draft).map_err(Error::Unchecked)?);
+    let work_trees: Vec<_> = repositories.iter().filter_map(|dot_git| Some(dot_git.parent()?.to_owned())).collect();
+    add_surroundings(&mut draft, &work_trees).map_err(Error::own_folder)?;
+    let (withheld_variables, without_logins) = (variables::add(&mut draft), std::mem::take(&mut draft.without_logins));
+    let terms = draft.finish();
+    let mount_points = MountPoints::hold(&terms).map_err(Error::own_folder)?;
+    Ok(Layout { terms, withheld_variables, without_logins, _mount_points: mount_points })
 }
 
-impl Layout {
-    /// Whether something is at this real path outside, and nothing is inside.
-    pub(crate) fn hides(&self, path: &Path) -> bool {
-        let terms = &self.terms;
-        let is_own = terms.stand_ins.iter().any(|stand_in| {
-            path.strip_prefix(&stand_in.path).is_ok_and(|rest| stand_in.source.join(rest).symlink_metadata().is_ok())
-        });
-        let is_made = ["/proc", "/dev"].iter().any(|folder| path.starts_with(folder));
-        let is_on_the_way = draft::listed(terms).any(|listed| listed.starts_with(path));
-        !is_own && !is_made && !is_on_the_way && !draft::shows(terms, path) && path.exists()
-    }
+fn add_surroundings(draft: &mut Draft, work_trees: &[PathBuf]) -> std::io::Result<()> {
+    caches::add(draft)?;
+    toolchains::add(draft)?;
+    programs::add(draft);
+    logins::hide(draft)?;
+    linked::add(draft);
+    network::add(draft)?;
+    git::add(draft, work_trees)?;
+    project::hide_listed(draft);
+    installs::add(draft)?;
+    rights::uncover_files(draft);
+    project::guard_gate(draft)
 }

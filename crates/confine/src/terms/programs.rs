@@ -1,7 +1,6 @@
 //! The programs on `PATH`, wherever they are, with what they need to run.
 
 use std::collections::BTreeMap;
-use std::io;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
@@ -27,7 +26,7 @@ const TICK: Duration = Duration::from_millis(50);
 /// For each folder of programs, its time and the links in it that lead elsewhere.
 static LINKS: Mutex<BTreeMap<PathBuf, (SystemTime, Vec<PathBuf>)>> = Mutex::new(BTreeMap::new());
 
-pub(super) fn add(draft: &mut Draft) -> io::Result<()> {
+pub(super) fn add(draft: &mut Draft) {
     let mut seen = Vec::new();
     // WSL adds Windows' folders, which are slow to list, and whose programs can't start in the sandbox.
     let is_wsl = draft.workspace.variable("WSL_DISTRO_NAME").is_some();
@@ -44,23 +43,24 @@ pub(super) fn add(draft: &mut Draft) -> io::Result<()> {
         let Some(real) = draft.admit(&folder).filter(|real| !draft.is_writable(real) && !seen.contains(real)) else {
             continue;
         };
-        add_folder(draft, &real)?;
+        add_folder(draft, &real);
         for link in links_in(&real) {
-            add_program(draft, &link, &mut seen)?;
+            add_program(draft, &link, &mut seen);
         }
         seen.push(real);
     }
     let roots = draft.site.records.iter().map(|record| record.root()).chain([draft.workspace.cwd.as_std_path()]);
     let environments = roots.flat_map(|root| VIRTUAL_ENVIRONMENTS.iter().map(|name| root.join(name)));
     for environment in environments.chain(draft.place("VIRTUAL_ENV", "")) {
-        add_python_of(draft, &environment)?;
+        add_python_of(draft, &environment);
     }
-    Ok(())
 }
 
-fn add_folder(draft: &mut Draft, real: &Path) -> io::Result<()> {
+fn add_folder(draft: &mut Draft, real: &Path) {
     if system::holds(real) {
-        return Ok(());
+        // Such as `/usr/local/miniconda/bin`.
+        draft.toolchains.extend(real.parent().filter(|it| it.iter().count() > 3).map(Path::to_owned));
+        return;
     }
     let prefix = real.parent().filter(|_| real.ends_with("bin") || real.ends_with("sbin"));
     if let Some(prefix) = prefix.filter(|prefix| *prefix != draft.home) {
@@ -71,21 +71,16 @@ fn add_folder(draft: &mut Draft, real: &Path) -> io::Result<()> {
         } else {
             BESIDE.split_whitespace().for_each(|name| show_checked(draft, &prefix.join(name)));
         }
-        if draft.shows(prefix) {
-            ["etc/npmrc", "pip.conf", ".condarc"]
-                .iter()
-                .try_for_each(|name| draft.show_settings(&prefix.join(name)))?;
-        }
     }
     if draft.show(real).is_some() {
-        draft.terms.emptied.extend(draft.classifier.private_entries(real, CHECKED_FOLDERS));
+        draft.terms.closed.extend(draft.classifier.private_entries(real, CHECKED_FOLDERS));
+        draft.toolchains.push(real.to_owned());
     }
-    Ok(())
 }
 
 /// Shows what a link among programs leads to.
-fn add_program(draft: &mut Draft, link: &Path, seen: &mut Vec<PathBuf>) -> io::Result<()> {
-    let Some(real) = draft.admit(link).filter(|real| real.is_file() && !draft.is_writable(real)) else { return Ok(()) };
+fn add_program(draft: &mut Draft, link: &Path, seen: &mut Vec<PathBuf>) {
+    let Some(real) = draft.admit(link).filter(|real| real.is_file() && !draft.is_writable(real)) else { return };
     let package = real.ancestors().find(|above| {
         above.parent().is_some_and(|parent| parent == Path::new("/opt") || parent.ends_with("node_modules"))
     });
@@ -94,26 +89,24 @@ fn add_program(draft: &mut Draft, link: &Path, seen: &mut Vec<PathBuf>) -> io::R
         (None, Some(folder)) if seen.iter().any(|other| other == folder) => {}
         (None, Some(folder)) => {
             seen.push(folder.to_owned());
-            add_folder(draft, folder)?;
-            add_python_of(draft, &folder.with_file_name(""))?;
+            add_folder(draft, folder);
+            add_python_of(draft, &folder.with_file_name(""));
         }
         (None, None) => drop(draft.show(&real)),
     }
-    Ok(())
 }
 
 /// A confined command can rewrite a project's environment, so its link counts only if it leads to a whole Python.
-fn add_python_of(draft: &mut Draft, environment: &Path) -> io::Result<()> {
-    let Some(resolved) = existing(&environment.join("bin/python")) else { return Ok(()) };
+fn add_python_of(draft: &mut Draft, environment: &Path) {
+    let Some(resolved) = existing(&environment.join("bin/python")) else { return };
     let is_python = |name: &std::ffi::OsStr| ["python", "pypy"].iter().any(|it| name.to_string_lossy().starts_with(it));
-    let Some(folder) = resolved.real.parent().filter(|folder| folder.ends_with("bin")) else { return Ok(()) };
+    let Some(folder) = resolved.real.parent().filter(|folder| folder.ends_with("bin")) else { return };
     let mut libraries = entries(&folder.with_file_name("lib"));
     let is_whole = libraries.any(|entry| is_python(&entry.file_name()) && entry.path().join("os.py").is_file());
     if is_whole && resolved.real.file_name().is_some_and(is_python) && !draft.is_writable(folder) {
         draft.keep_links(&resolved);
-        add_folder(draft, folder)?;
+        add_folder(draft, folder);
     }
-    Ok(())
 }
 
 fn links_in(folder: &Path) -> Vec<PathBuf> {

@@ -1,4 +1,4 @@
-//! The project, the folders beside it, and the paths that the person added.
+//! The project, and the folders beside it.
 
 use std::io;
 use std::path::{Path, PathBuf};
@@ -7,10 +7,11 @@ use globset::Glob;
 use interlock_checkpoint::{Record, Why};
 use interlock_classifier::Inventory;
 use interlock_files::{entries, owner_only};
+use interlock_types::Right;
 
 use super::draft::{Draft, steps_to};
 
-/// Gives the work trees that are shown, those nested in others too.
+/// Gives each `.git` that is shown.
 pub(super) fn add(draft: &mut Draft) -> Result<Vec<PathBuf>, String> {
     let (classifier, mut repositories) = (draft.classifier, Vec::new());
     for record in draft.site.records {
@@ -27,23 +28,7 @@ pub(super) fn add(draft: &mut Draft) -> Result<Vec<PathBuf>, String> {
             repositories.extend(hide(draft, inventory));
         }
     }
-    let settings = &draft.site.context.settings;
-    let mut named = Vec::new();
-    for (entries, is_written) in [(&settings.sandbox_write, true), (&settings.sandbox_read, false)] {
-        for entry in entries {
-            let Some(resolved) = draft.follow_trusted(&locate(draft, entry)) else { continue };
-            draft.keep_links(&resolved);
-            if resolved.real.is_dir() && !draft.is_writable(&resolved.real) {
-                let inventory = classifier.inventory(&resolved.real, None)?;
-                repositories.extend(hide(draft, inventory));
-            }
-            open(draft, &resolved.real, is_written);
-            named.push(resolved.real);
-        }
-    }
-    // Whoever names one file means that file.
-    draft.terms.emptied.retain(|path| !named.contains(path) || path.is_dir());
-    Ok(repositories.iter().filter_map(|dot_git| Some(dot_git.parent()?.to_owned())).collect())
+    Ok(repositories)
 }
 
 fn add_written(draft: &mut Draft, record: &Record) -> Result<Vec<PathBuf>, String> {
@@ -60,9 +45,13 @@ fn add_written(draft: &mut Draft, record: &Record) -> Result<Vec<PathBuf>, Strin
     }
     let mut inventory = draft.classifier.inventory(root, Some(&regenerable))?;
     if draft.site.writes_git {
-        // Git would stage an emptied file as empty. Nothing but git and proven commands runs, so none is needed.
+        // Nothing runs but git and proven commands, and neither takes in a private file.
         inventory.private.clear();
         inventory.special.clear();
+    }
+    if draft.site.rights.contains(&Right::Dependencies) {
+        let is_dependency = |path: &Path| regenerable.iter().any(|folder| path.starts_with(folder));
+        inventory.linked.retain(|path| !is_dependency(path) || super::installs::unshare(path).is_err());
     }
     draft.terms.protected.append(&mut inventory.linked);
     repositories.extend(hide(draft, inventory));
@@ -70,40 +59,36 @@ fn add_written(draft: &mut Draft, record: &Record) -> Result<Vec<PathBuf>, Strin
 }
 
 /// Gives each `.git`.
-fn hide(draft: &mut Draft, inventory: Inventory) -> Vec<PathBuf> {
-    draft.terms.emptied.extend(inventory.private.into_iter().chain(inventory.special));
+pub(super) fn hide(draft: &mut Draft, inventory: Inventory) -> Vec<PathBuf> {
+    draft.terms.withheld.extend(inventory.private);
+    draft.terms.closed.extend(inventory.special);
     inventory.repositories
 }
 
-fn locate(draft: &Draft, entry: &str) -> PathBuf {
-    let entry = Path::new(entry.trim());
-    match ["~", "$HOME", "${HOME}"].iter().find_map(|start| entry.strip_prefix(start).ok()) {
-        Some(rest) => draft.home.join(rest),
-        None => draft.classifier.project().unwrap_or(&draft.home).join(entry),
-    }
-}
-
-fn open(draft: &mut Draft, real: &Path, is_written: bool) {
-    let terms = &mut draft.terms;
-    terms.scratch.retain(|path| !path.starts_with(real));
-    terms.stand_ins.retain(|stand_in| stand_in.path != real || !is_written);
-    if is_written {
-        terms.protected.retain(|path| path != real);
-        terms.writable.push(real.to_owned());
-    } else {
-        terms.readable.push(real.to_owned());
-    }
-}
-
 /// The paths that a pattern spells out, level by level. Only a walk could follow `**`.
-fn spelled_out(pattern: &Path) -> Vec<PathBuf> {
-    let mut paths = vec![PathBuf::new()];
-    for part in pattern {
+pub(super) fn spelled_out(pattern: &Path) -> Vec<PathBuf> {
+    spelled_out_from(Path::new(""), pattern)
+}
+
+pub(super) fn spelled_out_from(folder: &Path, pattern: &Path) -> Vec<PathBuf> {
+    let mut paths = vec![folder.to_owned()];
+    for part in pattern.iter().filter(|part| *part != ".") {
         let text = part.to_string_lossy();
         let is_glob = text.contains(['*', '?', '[', '{']) && text != "**" && !paths.is_empty();
-        let glob = is_glob.then(|| Glob::new(&text).ok()).flatten().map(|glob| glob.compile_matcher());
+        // Compiling is slow, and most patterns have just one star.
+        let ends = text.split_once('*').filter(|_| text.matches(['*', '?', '[', '{']).count() == 1);
+        let glob =
+            (is_glob && ends.is_none()).then(|| Glob::new(&text).ok()).flatten().map(|glob| glob.compile_matcher());
+        let is_match = |name: &str| match ends {
+            Some((start, end)) => name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
+            None => glob.as_ref().is_some_and(|glob| glob.is_match(name)),
+        };
         let matches = |folder: &PathBuf| {
-            let found = glob.iter().flat_map(|glob| entries(folder).filter(|entry| glob.is_match(entry.file_name())));
+            let found = is_glob
+                .then(|| entries(folder))
+                .into_iter()
+                .flatten()
+                .filter(|it| is_match(&it.file_name().to_string_lossy()));
             found.map(|entry| entry.path()).chain([folder.join(part)]).filter(|it| it.exists()).collect::<Vec<_>>()
         };
         paths = paths.iter().flat_map(matches).collect();
@@ -115,34 +100,34 @@ fn spelled_out(pattern: &Path) -> Vec<PathBuf> {
 /// `read` rules that are spelled out are applied there.
 pub(super) fn hide_listed(draft: &mut Draft) {
     let listed = draft.site.context.settings.private_paths.iter().filter(|entry| entry.contains('/'));
-    let listed: Vec<_> = listed.flat_map(|entry| spelled_out(&locate(draft, entry.trim_end_matches("/**")))).collect();
+    let listed: Vec<_> = listed
+        .flat_map(|entry| spelled_out(&draft.classifier.locate_right(entry.trim().trim_end_matches("/**"))))
+        .collect();
     for path in listed.into_iter().chain(draft.classifier.hidden_paths()) {
         let Ok(real) = path.canonicalize() else { continue };
-        // Where a walk has been, it has kept to `publicPaths` and to the files that the settings open by name.
+        // Where a walk has been, it has kept to `publicPaths`.
         let is_settled = draft.is_writable(&real)
-            && (draft.site.writes_git
-                || draft.terms.emptied.iter().any(|hidden| hidden.starts_with(&real))
-                || draft.terms.readable.contains(&real)
-                || draft.terms.writable.contains(&real));
+            && (draft.site.writes_git || draft.terms.withheld.iter().any(|hidden| hidden.starts_with(&real)));
         if !is_settled && draft.classifier.is_private(&real) && !draft.home.starts_with(&real) {
             let is_outside = |path: &Path| !path.starts_with(&real);
             let terms = &mut draft.terms;
             terms.stand_ins.retain(|stand_in| stand_in.is_writable || is_outside(&stand_in.path));
             terms.readable.retain(|path| is_outside(path));
             terms.caches.retain(|cache| is_outside(&cache.path));
-            terms.emptied.push(real);
+            terms.withheld.push(real);
         }
     }
 }
 
-/// The state folder holds copies of private files, so it is emptied. The gate's other files can be read.
+/// The state folder holds copies of private files, so it is closed. The gate's other files can be read.
 pub(super) fn guard_gate(draft: &mut Draft) -> io::Result<()> {
-    draft.terms.emptied.extend(draft.site.context.state_folder.canonicalize());
-    let is_recorded = |path: &Path| draft.site.records.iter().any(|record| path.starts_with(record.root()));
+    draft.terms.closed.extend(draft.site.context.state_folder.canonicalize());
+    let records = draft.site.records;
+    let is_recorded = |path: &Path| records.iter().any(|record| path.starts_with(record.root()));
+    let has_more = !draft.terms.writable.iter().all(|path| is_recorded(path));
     for mut path in draft.workspace.gate_paths.iter().map(|path| path.as_std_path()) {
-        // A new file is judged in a recorded root. In `sandboxWrite`, only a read-only folder keeps it from being made.
+        // A new file is judged in a recorded root. Elsewhere, only a read-only folder keeps it from being made.
         let nearest = || path.ancestors().find_map(|above| above.canonicalize().ok());
-        let has_more = !draft.site.context.settings.sandbox_write.is_empty();
         if has_more && !path.exists() && nearest().is_some_and(|real| draft.is_writable(&real) && !is_recorded(&real)) {
             path = path.parent().unwrap_or(path);
             owner_only::create_folder(path)?;

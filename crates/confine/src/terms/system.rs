@@ -34,5 +34,5 @@ pub(super) fn add(draft: &mut Draft) {
     known.take_if(|(owner, made, _)| !owner.ptr_eq(&classifier) || made.elapsed() > LIFETIME);
     let find = || WITH_SECRETS.iter().flat_map(|folder| draft.classifier.system_secrets(Path::new(folder))).collect();
     let (.., secrets) = known.get_or_insert_with(|| (classifier, Instant::now(), find()));
-    draft.terms.emptied.extend(secrets.iter().filter(|path| path.exists()).cloned());
+    draft.terms.closed.extend(secrets.iter().filter(|path| path.exists()).cloned());
 }

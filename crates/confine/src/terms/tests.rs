@@ -4,17 +4,20 @@ use std::fs;
 use std::time::SystemTime;
 
 use interlock_checkpoint::Extent;
-use interlock_sandbox::Ended;
 use interlock_types::{Settings, Workspace};
 use interlock_xtask::rig::Home;
 
 use super::*;
-use crate::obstacles::obstacles;
 
 struct Rig {
     home: Home,
     temp: tempfile::TempDir,
     context: std::sync::Arc<Context>,
+}
+
+struct Laid {
+    terms: Terms,
+    _held: (Layout, Lease),
 }
 
 impl Rig {
@@ -26,10 +29,14 @@ impl Rig {
         Self { home, temp: tempfile::tempdir().unwrap(), context: Context::for_test(workspace, settings) }
     }
 
-    fn lay_out(&self, writes_git: bool) -> Layout {
+    fn lay_out(&self, writes_git: bool) -> Laid {
         let records = &[self.context.store.record(&self.home.project(), &Extent::Whole).unwrap()];
         let variables = &self.context.workspace().variables;
-        lay_out(&Site { context: &self.context, records, temp: self.temp.path(), variables, writes_git }).unwrap()
+        let (context, temp, rights) = (&self.context, self.temp.path(), &Rights::new());
+        let lease = Lease::take(&context.state_folder, &self.home.project()).unwrap();
+        let site = Site { context, records, temp, variables, text: "", rights, writes_git, stand_in: None };
+        let layout = lay_out(&site, &lease).unwrap();
+        Laid { terms: layout.terms.clone(), _held: (layout, lease) }
     }
 
     fn in_project(&self, paths: &[PathBuf]) -> Vec<String> {
@@ -39,7 +46,7 @@ impl Rig {
 }
 
 #[test]
-fn private_files_are_emptied_unless_shared_as_they_are() {
+fn private_files_are_withheld_unless_shared_as_they_are() {
     let home = Home::new().unwrap();
     for name in ["same.env", "edited.env", "staged.env", "node_modules/a/.env", "build/same.env", "build/.env"] {
         home.write(name, "A=1\n").unwrap();
@@ -53,11 +60,11 @@ fn private_files_are_emptied_unless_shared_as_they_are() {
     home.link("linked.env", "values/one").unwrap();
     let rig = Rig::new(home, &[]);
     let expected = [".env", "build/.env", "docs/guide.md", "edited.env", "staged.env", "values/one"];
-    assert_eq!(rig.in_project(&rig.lay_out(false).terms.emptied), expected);
+    assert_eq!(rig.in_project(&rig.lay_out(false).terms.withheld), expected);
 
     rig.home.write("same.env", "A=3\n").unwrap();
-    assert!(rig.in_project(&rig.lay_out(false).terms.emptied).contains(&"same.env".to_owned()));
-    assert_eq!(rig.in_project(&rig.lay_out(true).terms.emptied), [""; 0]);
+    assert!(rig.in_project(&rig.lay_out(false).terms.withheld).contains(&"same.env".to_owned()));
+    assert_eq!(rig.in_project(&rig.lay_out(true).terms.withheld), [""; 0]);
 }
 
 #[test]
@@ -117,14 +124,14 @@ fn variables_are_unset_by_name_and_by_value() {
     let mut expected = unset.map(|(name, _)| name);
     expected.sort_unstable();
     assert_eq!(terms.unset, expected);
-    assert_eq!(terms.set["TMPDIR"], "/tmp");
+    assert_eq!((&*terms.set["TMPDIR"], &*terms.set["PGPASSWORD"]), ("/tmp", "interlock-placeholder-for-PGPASSWORD"));
 }
 
 #[test]
 fn commands_that_overlap_share_no_cache_and_later_ones_find_it_again() {
     let rig = Rig::new(Home::new().unwrap(), &[]);
     rig.home.write("../.cargo/registry/a", "").unwrap();
-    let own = |layout: &Layout| layout.terms.caches[0].own.clone();
+    let own = |layout: &Laid| layout.terms.caches[0].own.clone();
     let (first, second) = (rig.lay_out(false), rig.lay_out(false));
     let earlier = own(&first);
     assert_ne!(earlier, own(&second));
@@ -167,42 +174,6 @@ fn placeholders_go_with_the_last_command_and_a_planted_link_is_not_followed() {
     assert!(place.exists());
     drop(second);
     assert_eq!(rig.temp.path().read_dir().unwrap().count(), 0);
-}
-
-#[test]
-fn a_note_needs_a_sign_of_the_sandbox() {
-    let rig = Rig::new(Home::new().unwrap(), &[]);
-    let (layout, home) = (rig.lay_out(false), rig.home.path().display());
-    for (command, output, expected) in [
-        ("npm test", "1 failing\nAssertionError: expected 1 to equal 2", ""),
-        ("sh a.sh", &format!("cat: {home}/nothing.txt: No such file or directory"), ""),
-        ("ls / ~ /tmp src > /dev/null", "cat: src/gone.ts: No such file or directory\nsh: zig: not found", ""),
-        ("node a.js", "at process.env.HOME (.env.example)\nrm: x: Device or resource busy", ""),
-        (
-            "sh a.sh",
-            &format!("cat: {home}/notes.txt: No such file or directory"),
-            "Hidden in the sandbox: ~/notes.txt.",
-        ),
-        ("test -f ../notes.txt", "", "Hidden in the sandbox: ~/notes.txt."),
-        ("node a.js", "injecting env (0) from .env", "Private, so empty in the sandbox: .env."),
-        (
-            "make",
-            "fatal: Unable to create '.git/index.lock': Read-only file system",
-            "Read-only in the sandbox: .git/index.lock.",
-        ),
-        ("make", "Read-only file system (os error 30)", "It tried to write where the sandbox is read-only."),
-        ("make", "rm: cannot remove '.git': Device or resource busy", "Read-only in the sandbox: .git."),
-        (
-            "make",
-            "curl: (6) Could not resolve host: a.invalid",
-            "It tried to reach the network, and the sandbox has none.",
-        ),
-    ] {
-        assert_eq!(obstacles(&layout, command, output, None).join(" "), expected, "{output}");
-    }
-    assert!(obstacles(&layout, "make", "connect ECONNREFUSED 127.0.0.1:1", None)[0].contains("refused"));
-    let ended = Ended { code: 0, left_running: vec!["a\nb".to_owned()] };
-    assert!(obstacles(&layout, "make", "", Some(&ended))[0].ends_with(": a b."));
 }
 
 #[test]

@@ -31,14 +31,15 @@ const TOOLCHAINS: &[Toolchain] = &[
     at("PNPM_HOME", ".local/share/pnpm", "."),
     at("COREPACK_HOME", ".cache/node/corepack", "."),
     at("PLAYWRIGHT_BROWSERS_PATH", ".cache/ms-playwright", "."),
+    at("PUPPETEER_CACHE_DIR", ".cache/puppeteer", "."),
+    at("CYPRESS_CACHE_FOLDER", ".cache/Cypress", "."),
+    at("ELECTRON_CACHE", ".cache/electron", "."),
     at("PYENV_ROOT", ".pyenv", "."),
     at("UV_PYTHON_INSTALL_DIR", ".local/share/uv/python", "."),
     at("UV_TOOL_DIR", ".local/share/uv/tools", "."),
     at("PIPX_HOME", ".local/share/pipx", "venvs shared"),
     at("PYTHONUSERBASE", ".local", "lib"),
     at("VIRTUAL_ENV", "", "bin lib lib64 include share pyvenv.cfg"),
-    at("WORKON_HOME", ".local/share/virtualenvs", "."),
-    at("POETRY_VIRTUALENVS_PATH", ".cache/pypoetry/virtualenvs", "."),
     at("CONDA_PREFIX", "", "."),
     at("JAVA_HOME", "", "."),
     at("SDKMAN_DIR", ".sdkman", "candidates"),
@@ -64,6 +65,10 @@ const SETTINGS: &[(&str, &str, &str)] = &[
     ("GOENV", ".config/go/env", ""),
     ("PIP_CONFIG_FILE", ".config/pip/pip.conf", ""),
     ("UV_CONFIG_FILE", ".config/uv/uv.toml", ""),
+    ("", ".pip", "pip.conf"),
+    ("", ".m2", "settings.xml"),
+    ("GRADLE_USER_HOME", ".gradle", "gradle.properties"),
+    ("GRADLE_USER_HOME", ".gradle", "init.gradle"),
     ("", ".tool-versions", ""),
     ("", ".config/mise", "config.toml"),
     ("RIPGREP_CONFIG_PATH", "", ""),
@@ -80,7 +85,8 @@ pub(super) fn add(draft: &mut Draft) -> io::Result<()> {
         match draft.admit(&folder) {
             // A system folder shows all of one that lies in it, such as `/usr/local/cargo`.
             Some(real) if super::system::holds(&real) && draft.shows(&real) => {
-                draft.terms.emptied.extend(draft.classifier.private_entries(&real, 1));
+                draft.terms.closed.extend(draft.classifier.private_entries(&real, 1));
+                draft.toolchains.push(real);
             }
             Some(real) => draft.make_room(&real),
             None => {}
@@ -104,6 +110,7 @@ pub(super) fn add(draft: &mut Draft) -> io::Result<()> {
 /// Shows a toolchain's folder, but for the private files right in it. Deeper ones are the toolchain's own.
 pub(super) fn show_checked(draft: &mut Draft, path: &Path) {
     if let Some(real) = draft.show(path).filter(|real| real.is_dir()) {
-        draft.terms.emptied.extend(draft.classifier.private_entries(&real, 1));
+        draft.terms.closed.extend(draft.classifier.private_entries(&real, 1));
+        draft.toolchains.push(real);
     }
 }

@@ -38,7 +38,7 @@ fn prompts_to_come(state: &State, like: &Case, config: &Config) -> usize {
         let Some(findings) = slot.findings.clone().filter(|_| !slot.presented && !slot.blocked) else { return false };
         let mut case = Case::new(findings);
         (case.review, case.rules) = (slot.pending.as_ref().and_then(|pending| pending.peek()), like.rules.clone());
-        (case.can_ask, case.can_confine) = (true, slot.pending.is_none());
+        case.can_ask = true;
         interlock_policy::decide(&case, &config.settings).action() == Action::Ask
     };
     state.slots.iter().filter(will_ask).count()
@@ -55,7 +55,11 @@ impl Inner {
     ) -> Result<Decision, Fault> {
         let (actors, mut consent) = (&self.gate.0.actors, None);
         for round in 0..=FRESH_REVIEWS {
-            let (decision, case) = self.judge(state, index, outcome, consent.as_ref()).await?;
+            let (mut decision, mut case) = self.judge(state, index, outcome, consent.as_ref()).await?;
+            // The command starts without those, and asks when it needs one.
+            if decision.action() != Action::Allow && self.forget_earlier_rights(&outcome.call) {
+                (decision, case) = self.judge(state, index, outcome, consent.as_ref()).await?;
+            }
             let (Decision::Ask(question), Asking::Person(approver), Some(mut case)) =
                 (&decision, &self.situation.asking, case)
             else {
@@ -81,11 +85,9 @@ impl Inner {
                 Answer::Unavailable(why) => return Err(Fault(format!("the approval prompt is unavailable: {why}"))),
             };
             let config = self.config().await?;
-            // A yes to a confined call is no yes to running it outside.
-            let has_lost_sandbox = case.can_confine && !interlock_policy::may_confine(&case.findings, &config.settings);
             let holds = yes.holds_for(&self.investigate(&config, &outcome.call, state.calls()).await?);
-            consent = (!has_lost_sandbox).then_some(yes);
-            if holds && consent.is_some() {
+            consent = Some(yes);
+            if holds {
                 case.consent = consent;
                 return actors.decide(case, &config).await;
             }

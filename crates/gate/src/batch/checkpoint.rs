@@ -7,7 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-use interlock_checkpoint::{Ending, Extent, Id, Opening, Record};
+use interlock_checkpoint::{Ending, Extent, Footprint, Id, Opening, Record};
 use interlock_confine::Snapshot;
 use interlock_types::{Action, ToolCall};
 
@@ -83,8 +83,16 @@ impl Checkpoint {
                 let course = config.classifier.course(call);
                 self.opening.commands.push(label(call));
                 self.opening.moves.extend(course.moves);
+                let (is_confined, touched) = (inner.life.lock().is_confined(call), &mut *inner.touched.lock());
                 // Nothing outlives a confined command.
-                self.opening.has_background |= course.has_background && !inner.life.lock().is_confined(call);
+                self.opening.has_background |= course.has_background && !is_confined;
+                for (root, paths) in &roots {
+                    match paths {
+                        _ if is_confined => touched.awaited.push(call.id.clone()),
+                        Some(paths) => paths.iter().for_each(|path| touched.footprint.include(&root.join(path))),
+                        None => touched.footprint = Footprint::blind(),
+                    }
+                }
             }
             roots.into_iter().for_each(|(root, paths)| widen(&mut extents, root, paths));
         }
@@ -131,7 +139,11 @@ impl Checkpoint {
         }
         self.uncover(recorder);
         let (.., config) = self.before.take()?;
-        recorder.report(save_end(&config.history()?, self.id?, &inner.ending()));
+        let saved = save_end(&config.history()?, self.id?, &inner.ending());
+        if let (Ok((batch, _)), true) = (&saved, inner.life.lock().has_unreviewed_change) {
+            recorder.note_unreviewed(batch);
+        }
+        recorder.report(saved.map(|(_, loss)| loss));
         Some(config)
     }
 
@@ -159,7 +171,8 @@ impl Inner {
     }
 
     fn ending(&self) -> Ending {
-        Ending::default()
+        let touched = self.touched.lock();
+        Ending { footprint: touched.awaited.is_empty().then(|| touched.footprint.clone()), ran_for: None }
     }
 
     /// The mark of the checkpoint that will hold what this call changes, if one may.

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use interlock_policy::{Case, Consent};
 use interlock_reviewer::MAX_CALLS;
-use interlock_types::{Action, Basis, Decision, Fate, Needs, Review, Route, Scope, SessionRule, ToolCall};
+use interlock_types::{Action, Basis, Decision, Fate, Review, Route, Scope, SessionRule, ToolCall};
 use tokio::time::Instant;
 
 use super::Inner;
@@ -77,7 +77,7 @@ impl Inner {
             // Facts such as a file count may never hold still, so only the first round compares them.
             let mut findings = match round {
                 0 => self.investigate(&config, &call, state.calls()).await?,
-                _ => self.gate.0.actors.classify(&config, &call, state.calls(), false).await?,
+                _ => self.classify(&config, &call, state.calls()).await?,
             };
             if let Some(earlier) = outcome.findings.take().filter(|_| round > 0) {
                 (findings.facts, findings.facts_incomplete) = (earlier.facts, earlier.facts_incomplete);
@@ -86,22 +86,24 @@ impl Inner {
             // The host could not say which of two calls with one id had ended.
             let may_end = |slot: &&Slot| slot.call.id == call.id && !(slot.blocked && slot.presented);
             let has_own_id = state.slots.iter().filter(may_end).count() == 1;
-            let can_confine = has_own_id && self.can_confine(&config, &call, &findings).await;
-            let runs_outside = !can_confine || findings.needs == Needs::TempFiles;
-            if round == 0 && runs_outside && self.may_share_temp(&config, &call) {
+            let is_sandbox_lost =
+                findings.confined_with().is_some() && !(has_own_id && self.can_record(&config, &call).await);
+            if round == 0
+                && (is_sandbox_lost || findings.confined_with().is_none())
+                && self.may_share_temp(&config, &call)
+            {
                 self.publish_temp(&config, &call).await?;
                 findings = self.investigate(&config, &call, state.calls()).await?;
             }
+            findings.has_sandbox &= !is_sandbox_lost;
             (outcome.findings, outcome.review) = (Some(findings.clone()), None);
             state.slot(index)?.findings = Some(findings.clone());
             let mut case = Case::new(findings.clone());
             case.can_ask = !matches!(self.situation.asking, Asking::Nobody);
-            (case.can_confine, case.can_refuse_writes) = (can_confine, self.can_refuse_writes(&findings));
+            case.can_refuse_writes = self.can_refuse_writes(&findings);
             case.has_own_permissions = self.situation.has_own_permissions;
-            let is_confined = can_confine && interlock_policy::may_confine(&findings, &config.settings);
             let pass = self.gate.0.passes.take(&call, &findings);
-            let needs_assessment =
-                pass.is_none() && !is_confined && interlock_policy::needs_assessment(&findings, &config.settings);
+            let needs_assessment = pass.is_none() && interlock_policy::needs_assessment(&findings, &config.settings);
             case.consent = pass.or(answer.cloned());
             if !needs_assessment {
                 let decision = self.gate.0.actors.decide(case.clone(), &config).await?;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use interlock_confine::Snapshot;
-use interlock_types::{Action, Confinement, Decision, Denial, Fate, Findings, Route, ToolCall};
+use interlock_types::{Action, Basis, Decision, Denial, Fate, Findings, Route, ToolCall};
 
 use super::Inner;
 use super::slots::only_reads;
@@ -18,6 +18,8 @@ pub(super) struct Life {
     /// When the last prompt was answered.
     pub(super) last_wait: Option<Instant>,
     pub(super) snapshot: Option<Snapshot>,
+    /// Whether a call was let change the project with no model and no person looking at it.
+    pub(super) has_unreviewed_change: bool,
 }
 
 struct Granted {
@@ -59,11 +61,14 @@ impl Life {
 
     pub(super) fn note_decided(&mut self, outcome: &Outcome, shares_temp: bool) {
         let is_confined = match &outcome.decision {
-            Decision::Allow(grant) => grant.confinement.is_some_and(|terms| terms != Confinement::NoWrites),
+            Decision::Allow(grant) => grant.rights().is_some(),
             // An ask is left only when the host asks for itself, and may then run the call.
             Decision::Ask(_) => false,
             Decision::Deny(_) => return,
         };
+        let is_unreviewed = matches!(&outcome.decision, Decision::Allow(grant) if !matches!(grant.basis, Basis::Model | Basis::Rule | Basis::Person));
+        self.has_unreviewed_change |=
+            is_unreviewed && outcome.findings.as_ref().is_some_and(|it| !only_reads(&outcome.call, it));
         let granted =
             outcome.findings.clone().map(|findings| Granted::new(outcome.call.clone(), findings, is_confined));
         self.granted.extend(granted.map(|granted| Granted { shares_temp: shares_temp && !is_confined, ..granted }));
@@ -130,7 +135,7 @@ impl Inner {
         }
         let config = self.config().await?;
         for (call, findings) in &stale {
-            let now = self.gate.0.actors.classify(&config, call, siblings.clone(), false).await?;
+            let now = self.classify(&config, call, siblings.clone()).await?;
             let is_no_worse = now.route <= findings.route.min(Route::Trusted)
                 && now.private <= findings.private
                 && now.permission.as_ref().is_none_or(|rule| rule.action == Action::Allow);

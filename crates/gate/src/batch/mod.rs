@@ -26,6 +26,8 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 use self::checkpoint::Checkpoint;
 use self::life::Life;
 use self::slots::{Slot, State};
+use crate::confine::authority::Touched;
+use crate::confine::granted::Earlier;
 use crate::host::fault::off_runtime;
 use crate::{Config, Fault, Gate, Outcome, Situation};
 
@@ -42,7 +44,7 @@ struct Inner {
     cancel: CancellationToken,
     /// Also ends confined commands and their judging, which may outlast the decisions.
     abort: CancellationToken,
-    /// If its calls stand for changes that confined commands have already made: the config from before those.
+    /// If its calls stand for a confined command's requests or changes: the config from before that command.
     judging_under: Option<Arc<Config>>,
     /// How often confined commands had ended when it was opened.
     rounds_seen: u64,
@@ -50,6 +52,9 @@ struct Inner {
     state: Arc<tokio::sync::Mutex<State>>,
     withdrawn: Mutex<Vec<String>>,
     life: Mutex<Life>,
+    /// As of its opening, so that a sibling's request changes no call's findings.
+    earlier: Mutex<Earlier>,
+    touched: Arc<Mutex<Touched>>,
     /// Taken only on threads that may block.
     checkpoint: Mutex<Checkpoint>,
     has_recorded_early: AtomicBool,
@@ -64,12 +69,11 @@ impl Batch {
 
     pub(crate) fn open_to_judge(
         gate: Gate,
-        calls: Vec<ToolCall>,
         situation: Situation,
         abort: &CancellationToken,
         config: Arc<Config>,
     ) -> Self {
-        Self::new(gate, calls, situation, abort.child_token(), Some(config))
+        Self::new(gate, Vec::new(), situation, abort.child_token(), Some(config))
     }
 
     fn new(
@@ -82,8 +86,10 @@ impl Batch {
         let slots = calls.into_iter().map(|call| Slot::new(Arc::new(call))).collect();
         let state = Arc::new(tokio::sync::Mutex::new(State { slots, ..State::default() }));
         let (cancel, rounds_seen) = (abort.child_token(), gate.0.confiner.scheduler.rounds());
-        let (withdrawn, life, checkpoint, has_recorded_early) = Default::default();
+        let (withdrawn, life, touched, checkpoint, has_recorded_early) = Default::default();
         let inner = Arc::new(Inner {
+            earlier: Mutex::new(gate.0.granted.earlier()),
+            touched,
             gate,
             situation,
             cancel: cancel.clone(),
@@ -135,6 +141,15 @@ impl Batch {
 }
 
 impl Inner {
+    async fn classify(
+        &self,
+        config: &Arc<Config>,
+        call: &Arc<ToolCall>,
+        siblings: Arc<[Arc<ToolCall>]>,
+    ) -> Result<Findings, Fault> {
+        self.fit(config, call, self.gate.0.actors.classify(config, call, siblings, false).await?).await
+    }
+
     /// The findings, with facts, among them what undo would not cover.
     async fn investigate(
         &self,
@@ -142,8 +157,9 @@ impl Inner {
         call: &Arc<ToolCall>,
         siblings: Arc<[Arc<ToolCall>]>,
     ) -> Result<Findings, Fault> {
-        let mut findings = self.gate.0.actors.classify(config, call, siblings, true).await?;
-        if findings.targets.is_empty() || !self.gate.0.recorder.is_on(config) {
+        let mut findings =
+            self.fit(config, call, self.gate.0.actors.classify(config, call, siblings, true).await?).await?;
+        if findings.targets.is_empty() || self.is_judging() || !self.gate.0.recorder.is_on(config) {
             return Ok(findings);
         }
         let (config, call) = (config.clone(), call.clone());

@@ -17,10 +17,7 @@ impl Inner {
             let is_forbidden = findings.permission.as_ref().is_some_and(|rule| rule.action == Action::Deny);
             slot.blocked = is_forbidden
                 || findings.floor.is_some_and(|floor| config.settings.risk_actions.get(floor) == Action::Deny);
-            if needs_assessment
-                && !self.gate.0.passes.holds(&slot.call, &findings)
-                && !self.is_for_sandbox(&config, &slot.call, &findings).await
-            {
+            if needs_assessment && !self.gate.0.passes.holds(&slot.call, &findings) {
                 to_review.push(index);
             }
             slot.findings = Some(findings);

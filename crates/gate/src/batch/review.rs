@@ -49,6 +49,7 @@ impl PendingReview {
         let comparable = compare_facts && !findings.facts_incomplete && !self.findings.facts_incomplete;
         *self.call == *call
             && self.findings.agrees_with(findings)
+            && self.findings.has_sandbox == findings.has_sandbox
             && (!comparable || self.findings.facts == findings.facts)
     }
 }
@@ -115,6 +116,9 @@ fn brief_of(state: &State, indexes: &[usize], config: &Config) -> Result<Brief, 
         )
     }));
     brief.brief_at = levels_sure_to_run(&brief);
-    brief.guard = Some(Arc::new(ClassifierGuard(config.classifier.clone())));
+    // Other commands run on beside one that waits, and could plant a link for the reviewer's tools.
+    if brief.subjects.iter().all(|subject| subject.call.request().is_none()) {
+        brief.guard = Some(Arc::new(ClassifierGuard(config.classifier.clone())));
+    }
     Ok(brief)
 }

@@ -4,19 +4,21 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use interlock_confine::{Permit, Wrapper};
-use interlock_types::{Confinement, Decision, Denial, Needs, ToolCall};
+use interlock_types::{Confinement, Decision, Denial, Findings, Rights, Route, ToolCall};
+use serde_json::Value;
 
 use super::slots::only_reads;
 use super::{Batch, Inner};
 use crate::confine::Unavailable;
-use crate::{Fault, Outcome};
+use crate::host::fault::off_runtime;
+use crate::{Fault, Outcome, Output};
 
 /// Ends its call when it is dropped, so that no fault leaves other calls waiting.
 struct Handle {
     batch: Arc<Inner>,
     call: Arc<ToolCall>,
     confinement: Option<Confinement>,
-    only_reads: bool,
+    findings: Findings,
     ran: bool,
 }
 
@@ -51,13 +53,13 @@ impl Batch {
     pub async fn decide_to_run(&self, call: ToolCall) -> (Outcome, Option<Allowed>) {
         let outcome = self.decide(call).await;
         let confinement = match &outcome.decision {
-            Decision::Allow(grant) => grant.confinement,
+            Decision::Allow(grant) => grant.confinement.clone(),
             Decision::Ask(_) => None,
             Decision::Deny(_) => return (outcome, None),
         };
-        let only_reads = outcome.findings.as_ref().is_some_and(|findings| only_reads(&outcome.call, findings));
+        let findings = outcome.findings.clone().unwrap_or_else(|| Findings::new(Route::Review));
         let handle =
-            Handle { batch: self.inner.clone(), call: outcome.call.clone(), confinement, only_reads, ran: false };
+            Handle { batch: self.inner.clone(), call: outcome.call.clone(), confinement, findings, ran: false };
         (outcome, Some(Allowed(handle)))
     }
 
@@ -85,10 +87,10 @@ impl Batch {
         }
         batch.gate.0.confiner.status(&config.context).await?;
         let findings = batch.gate.0.actors.classify(&config, &call, Arc::new([]), false).await?;
-        let writes_git = findings.needs == Needs::SandboxWithGit && findings.private.is_none();
-        let confinement = Some(if writes_git { Confinement::SandboxWithGit } else { Confinement::Sandbox });
+        // They typed the command, and with it the rights that its text shows.
+        let confinement = Some(Confinement::Sandbox(findings.rights.clone()));
         batch.life.lock().note_confined(call.clone());
-        Ok(Allowed(Handle { batch, call, confinement, only_reads: false, ran: false }))
+        Ok(Allowed(Handle { batch, call, confinement, findings, ran: false }))
     }
 }
 
@@ -106,14 +108,15 @@ impl Started {
     /// How to run the call, if its grant has terms. On an error it must not run.
     pub async fn wrap(self) -> Result<(Running, Option<Wrapper>), Denial> {
         let (mut handle, refusal) = (self.0, |fault: Fault| interlock_policy::failure(&fault.0));
-        let (wrapper, permit) = match handle.confinement {
-            None => (None, None),
-            Some(Confinement::NoWrites) => (Some(handle.batch.refuse_writes().await.map_err(refusal)?), None),
-            Some(terms) => {
-                let admitted = handle.batch.admit(handle.call.clone(), terms == Confinement::SandboxWithGit);
-                admitted.map(|(wrapper, permit)| (Some(wrapper), Some(permit))).map_err(refusal)?
-            }
+        let Handle { batch, call, findings, .. } = &handle;
+        let admitted = |(wrapper, permit)| (Some(wrapper), Some(permit));
+        let terms = match &handle.confinement {
+            None => Ok((None, None)),
+            Some(Confinement::NoWrites) => batch.refuse_writes().await.map(|wrapper| (Some(wrapper), None)),
+            Some(Confinement::Sandbox(rights)) => batch.admit(call.clone(), rights.clone(), findings).map(admitted),
+            Some(Confinement::Hooks) => batch.admit_hooks(call.clone(), findings).await.map(admitted),
         };
+        let (wrapper, permit) = terms.map_err(refusal)?;
         handle.ran = true;
         Ok((Running { permit, handle }, wrapper))
     }
@@ -132,20 +135,35 @@ impl Running {
 
     /// Whether the call is known to change nothing.
     pub fn only_reads(&self) -> bool {
-        self.handle.only_reads
+        only_reads(&self.handle.call, &self.handle.findings)
     }
 
-    /// Waits until a confined command's effects are judged, finishes it, and gives a note for the agent if one is due.
-    ///
-    /// `saved` is a file in the temp folder where the host put the whole output.
-    pub async fn conclude(self, output: String, saved: Option<PathBuf>) -> Option<String> {
-        let batch = &self.handle.batch;
-        if let Some(saved) = saved {
-            batch.gate.adopt_temp_file(batch.situation.clone(), saved).await;
+    /// Waits until a confined command's effects are judged, and masks the secrets in the call's result. Gives that
+    /// (null after a fault),
+    /// and a note for the agent if one is due. `saved` is a file in the temp folder where the host put all of it.
+    pub async fn conclude(mut self, mut result: Value, saved: Option<PathBuf>) -> (Value, Option<String>) {
+        let mut notes = Vec::new();
+        if let Some(permit) = self.permit.take() {
+            notes.extend(permit.conclude(&result.to_string()).await);
         }
-        let note = self.permit?.conclude(output).await;
-        drop(self.handle);
-        note
+        let Handle { batch, call, confinement, findings, .. } = &self.handle;
+        let (batch, call, is_masked) = (batch.clone(), call.clone(), !findings.shows_private);
+        let rights = match confinement {
+            Some(Confinement::Sandbox(rights)) => Some(rights.clone()),
+            _ => (findings.route <= Route::Proven).then(Rights::new),
+        };
+        let masked = off_runtime("masking", move || {
+            let (parts, config) = (&batch.gate.0, batch.gate.config(&batch.situation));
+            let output = Output { content: &mut result, saved: saved.as_deref() };
+            let note = if is_masked { parts.masks.apply(&config, &call, rights.as_ref(), output) } else { None };
+            if let Some(saved) = saved.filter(|_| parts.confiner.is_wanted() && is_masked) {
+                parts.confiner.temp.adopt(&config.context, &saved);
+            }
+            (result, note)
+        });
+        let (result, note) = masked.await.unwrap_or_default();
+        notes.extend(note);
+        (result, (!notes.is_empty()).then(|| notes.join("\n")))
     }
 
     /// Says that the call is over, and whether it ran.

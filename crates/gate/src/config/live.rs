@@ -21,11 +21,15 @@ struct State {
     /// Absent until the first read, since finding the files looks at the disk.
     files: Option<ConfigFiles>,
     announced: Vec<String>,
+    was_trusted: bool,
 }
 
 impl LiveConfig {
     pub(crate) fn new(workspace: Workspace, notify: Notify) -> Self {
-        Self { state: Arc::new(Mutex::new(State { workspace, files: None, announced: Vec::new() })), notify }
+        Self {
+            state: Arc::new(Mutex::new(State { workspace, files: None, announced: Vec::new(), was_trusted: false })),
+            notify,
+        }
     }
 
     pub(crate) async fn load(&self, project_trusted: bool) -> Result<Arc<Config>, Fault> {
@@ -33,9 +37,16 @@ impl LiveConfig {
         off_runtime("reading its settings", move || this.read(project_trusted)).await
     }
 
+    /// Under the same trust as the last time.
+    pub(crate) fn last(&self) -> Arc<Config> {
+        let was_trusted = self.state.lock().was_trusted;
+        self.read(was_trusted)
+    }
+
     pub(crate) fn read(&self, project_trusted: bool) -> Arc<Config> {
         let (config, announced) = {
-            let State { workspace, files, announced } = &mut *self.state.lock();
+            let State { workspace, files, announced, was_trusted } = &mut *self.state.lock();
+            *was_trusted = project_trusted;
             let config = files.get_or_insert_with(|| ConfigFiles::new(workspace.clone())).load(project_trusted);
             let announced = std::mem::replace(announced, config.warnings.clone());
             (config, announced)

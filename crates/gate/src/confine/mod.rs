@@ -1,15 +1,16 @@
 //! The gate's side of confinement: what the sandbox can do here, and the `authority` that confined commands ask.
 
 pub(crate) mod authority;
+pub(crate) mod granted;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 
 pub use interlock_confine::{GUIDELINES, Wrapper, run_helper};
-use interlock_confine::{Temp, put_back_unjudged, try_sandbox};
-use interlock_types::{Findings, ToolCall};
+use interlock_confine::{Temp, describe_listener, put_back_unjudged, try_sandbox};
+use interlock_types::{Exit, Findings, Needs, Right, Rights, Route, ToolCall};
 
-pub use self::authority::CHANGE_TOOL;
+pub use self::authority::{CHANGE_TOOL, REQUEST_TOOL};
 use crate::host::notice::Notify;
 use crate::{Config, Fault, Gate, Notice, Situation};
 
@@ -36,7 +37,32 @@ pub(crate) fn relay(notify: &Notify) -> interlock_confine::Notify {
     Arc::new(move |notice| match notice {
         interlock_confine::Notice::Warning(text) => notify(Notice::Warning(text)),
         interlock_confine::Notice::PutBack(text) => notify(Notice::PutBack(text)),
+        interlock_confine::Notice::Remark(text) => notify(Notice::Remark(text)),
     })
+}
+
+/// Completes the findings of a call that needs review, where the sandbox works. This blocks.
+pub(crate) fn fit_to_sandbox(config: &Config, temp: &Temp, call: &ToolCall, findings: &mut Findings) {
+    let (context, classifier) = (&*config.context, &config.classifier);
+    if call.shell_command().is_none() {
+        findings.has_sandbox = findings.needs == Needs::TempFiles && temp.owns(context, call);
+        return;
+    }
+    findings.has_sandbox = true;
+    let others = if findings.confined_with().is_some() { temp.missing_inside(context, call) } else { Vec::new() };
+    if !others.is_empty() {
+        let rights: Rights = others.iter().map(|path| Right::Write(classifier.spell(path))).collect();
+        match findings.project_code.is_empty() || others.iter().any(|path| classifier.temp_folders().contains(path)) {
+            true => findings.leave_sandbox(Exit::Folder),
+            false => classifier.add_rights(&rights, findings),
+        }
+    }
+    for (fact, is_open_ended) in findings.rights.clone().iter().filter_map(|right| describe_listener(context, right)) {
+        findings.facts.push(fact);
+        if is_open_ended {
+            (findings.needs, findings.is_beyond_rules) = (Needs::Rights, true);
+        }
+    }
 }
 
 impl Gate {
@@ -74,12 +100,20 @@ impl<'a> Forecast<'a> {
         })
     }
 
-    /// Whether a call with these findings, which need no facts, would run with no model although its route is review.
-    pub fn confines(&self, call: &ToolCall, findings: &Findings) -> bool {
-        let fits = |findings: &Findings| interlock_policy::may_confine(findings, &self.config.settings);
-        fits(findings)
-            && self.status().is_ok()
-            && Temp::new(None).owns(&self.config.context, call)
-            && fits(&self.config.investigate(call))
+    /// The findings as a gate in Pi would have them, with facts, if a sandbox would take the call.
+    pub fn in_sandbox(&self, call: &ToolCall, findings: &Findings) -> Option<Findings> {
+        let may_matter = findings.route == Route::Review && (findings.needs != Needs::More || findings.is_beyond_rules);
+        if !may_matter || self.status().is_err() {
+            return None;
+        }
+        let mut findings =
+            if findings.needs == Needs::Sandbox { self.config.investigate(call) } else { findings.clone() };
+        fit_to_sandbox(self.config, &Temp::new(None), call, &mut findings);
+        findings.has_sandbox.then_some(findings)
+    }
+
+    /// Whether those findings spare the call its review.
+    pub fn needs_no_model(&self, findings: &Findings) -> bool {
+        interlock_policy::is_confined(findings, &self.config.settings)
     }
 }

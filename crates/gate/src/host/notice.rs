@@ -28,6 +28,8 @@ pub enum Notice {
     Unrecorded(String),
     /// Sensitive files that a confined command changed were put back. The line says which, and why.
     PutBack(String),
+    /// Something that needs no answer, such as what came of a confined command's request.
+    Remark(String),
 }
 
 impl Notice {
@@ -40,9 +42,11 @@ impl Notice {
                 from.rank, from.model
             ))),
             Self::RulesLost => Some("the rule store restarted, so its session rules are gone.".to_owned()),
-            Self::Warning(text) | Self::WorkLost(text) | Self::Unrecorded(text) | Self::PutBack(text) => {
-                Some(text.clone())
-            }
+            Self::Warning(text)
+            | Self::WorkLost(text)
+            | Self::Unrecorded(text)
+            | Self::PutBack(text)
+            | Self::Remark(text) => Some(text.clone()),
         }
     }
 }

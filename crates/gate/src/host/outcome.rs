@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use interlock_circuit::Outcome as Count;
-use interlock_types::{Action, Assessed, Basis, Decision, DenyCause, Findings, Permission, Review, Route, ToolCall};
+use interlock_types::{
+    Action, Assessed, Basis, Decision, DenyCause, Findings, Permission, Review, Right, Route, ToolCall,
+};
 
 /// What the gate made of one call.
 #[derive(Debug, Clone)]
@@ -34,7 +36,13 @@ impl Outcome {
         let needed_review =
             !is_unreviewed && self.findings.as_ref().is_some_and(|findings| findings.route == Route::Review);
         match &self.decision {
-            Decision::Deny(denial) if matches!(denial.cause, DenyCause::PrivateInReach | DenyCause::Breaker) => None,
+            Decision::Deny(denial)
+                if matches!(denial.cause, DenyCause::PrivateInReach | DenyCause::SentBack | DenyCause::Breaker) =>
+            {
+                None
+            }
+            // The command goes on, and the agent never asked for that connection.
+            Decision::Deny(_) if self.call.request().is_some_and(|it| matches!(it.right, Right::Net(_))) => None,
             Decision::Deny(denial) if denial.cause != DenyCause::Cancelled => Some(Count::Adverse),
             _ => needed_review.then_some(Count::Clean),
         }

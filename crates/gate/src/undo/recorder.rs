@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use interlock_checkpoint::{Ending, Extent, History, Id, Record};
+use interlock_checkpoint::{Batch, Ending, Extent, History, Id, Record, Subject};
 use interlock_confine::Snapshot;
+use interlock_types::ToolCall;
 use interlock_types::text::one_line;
 use parking_lot::Mutex;
 use tokio::sync::watch;
@@ -16,6 +17,7 @@ use crate::host::notice::Notify;
 use crate::{Config, Notice, state_folder};
 
 const QUIET_FOR: Duration = Duration::from_secs(60 * 60);
+const REMEMBERED_PATHS: usize = 2_000;
 
 pub(crate) struct Recorder {
     host_reports_calls: bool,
@@ -26,6 +28,8 @@ pub(crate) struct Recorder {
     pub(crate) covered: Mutex<Vec<PathBuf>>,
     /// The mark of the latest such batch, which the calls nested in it share.
     pub(crate) covering_mark: Mutex<Option<String>>,
+    /// The paths that unreviewed calls changed, newest first.
+    unreviewed: Mutex<Vec<PathBuf>>,
     is_failing: AtomicBool,
     notify: Notify,
 }
@@ -41,8 +45,8 @@ impl Drop for Saving {
 
 impl Recorder {
     pub(crate) fn new(host_reports_calls: bool, session: Option<String>, notify: Notify) -> Self {
-        let (unsaved, covered, covering_mark, is_failing) = Default::default();
-        Self { host_reports_calls, session, unsaved, covered, covering_mark, is_failing, notify }
+        let (unsaved, covered, covering_mark, unreviewed, is_failing) = Default::default();
+        Self { host_reports_calls, session, unsaved, covered, covering_mark, unreviewed, is_failing, notify }
     }
 
     pub(crate) fn is_wanted(&self) -> bool {
@@ -66,6 +70,26 @@ impl Recorder {
         extent: &Extent,
     ) -> io::Result<Record> {
         snapshot.record(config.store(), root, extent).inspect_err(|error| self.warn(error))
+    }
+
+    pub(crate) fn note_unreviewed(&self, batch: &Batch) {
+        let paths = batch
+            .changes
+            .iter()
+            .filter_map(|it| if let Subject::Path(path) = &it.subject { Some(path.clone()) } else { None });
+        let (paths, known): (Vec<_>, _) = (paths.take(REMEMBERED_PATHS / 4).collect(), &mut *self.unreviewed.lock());
+        known.retain(|path| !paths.contains(path));
+        known.splice(..0, paths);
+        known.truncate(REMEMBERED_PATHS);
+    }
+
+    /// Their names, starting with those that the call or its facts mention.
+    pub(crate) fn unreviewed_changes(&self, config: &Config, call: &ToolCall, facts: &[String]) -> Vec<String> {
+        let mentioned = format!("{} {}", call.input, facts.join(" "));
+        let mut names: Vec<_> =
+            self.unreviewed.lock().iter().filter(|path| path.is_file()).map(|path| config.context.show(path)).collect();
+        names.sort_by_key(|name| !mentioned.contains(name.rsplit('/').next().unwrap_or(name)));
+        names
     }
 
     pub(crate) fn start_saving(&self) -> Saving {
@@ -101,13 +125,13 @@ fn unrecorded(error: &io::Error) -> String {
 }
 
 /// Records the end of a batch, and gives the line about any work that it destroyed. This blocks.
-pub(crate) fn save_end(history: &History, id: Id, ending: &Ending) -> io::Result<Option<String>> {
+pub(crate) fn save_end(history: &History, id: Id, ending: &Ending) -> io::Result<(Batch, Option<String>)> {
     let batch = history.finish(id, ending)?;
     let loss = text::loss(id, &history.losses(&batch)?, &history.lost_for_good(&batch));
     if loss.is_some() {
         history.flush()?;
     }
-    Ok(loss)
+    Ok((batch, loss))
 }
 
 /// Keeps the store within its bounds. This blocks, now and then for seconds.
@@ -124,7 +148,9 @@ pub fn finish_batch(config: &Config, key: &str, ran_for: Option<Duration>) -> Ve
     let Some(history) = config.history().filter(|_| config.settings.checkpoints) else { return Vec::new() };
     let saved = history.find_open(key).and_then(|id| {
         id.map_or(Ok(None), |id| {
-            save_end(&history, id, &Ending { ran_for, ..Ending::default() }).inspect(|_| tidy(config))
+            save_end(&history, id, &Ending { ran_for, ..Ending::default() })
+                .inspect(|_| tidy(config))
+                .map(|(_, loss)| loss)
         })
     });
     saved.unwrap_or_else(|error| is_due_to_warn(config).then(|| unrecorded(&error))).into_iter().collect()

@@ -12,7 +12,7 @@ use std::sync::{Arc, Weak};
 use interlock_gate::{Allowed, Batch, Outcome, Started};
 use interlock_types::{Basis, Decision, Denial, Fate, ToolCall};
 use parking_lot::Mutex;
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::sync::Semaphore;
 
 use self::table::{Stage, Table};
@@ -59,7 +59,14 @@ impl Calls {
     pub(crate) fn present(self: &Arc<Self>, id: u32, call: Call, parent: Option<String>, state: &State) {
         let session = &self.session;
         if session.bypassed.load(Ordering::SeqCst) {
-            return session.link.send(FromGate::Allow { id, lock: false, command: None, path: None, judged: false });
+            return session.link.send(FromGate::Allow {
+                id,
+                lock: false,
+                command: None,
+                path: None,
+                untimed: false,
+                judged: false,
+            });
         }
         let Ok(in_flight) = self.in_flight.clone().try_acquire_owned() else {
             let why = format!("{CALLS_IN_FLIGHT} calls are already waiting, which is the limit");
@@ -101,17 +108,20 @@ impl Calls {
     async fn answer(&self, verdict: Verdict, outcome: Outcome, started: Result<Option<Started>, Denial>) {
         let (answer, stage) = match (started, &outcome.decision) {
             (Ok(Some(started)), Decision::Allow(grant)) => match started.wrap().await {
-                Ok((running, wrapper)) => match wrapper.map(|it| wrapped::wrapped(&it, &outcome.call)).transpose() {
-                    Ok(command) => {
-                        let (id, path, judged) = (verdict.id, verdict.path.clone(), running.is_judged());
-                        let lock = grant.basis != Basis::Scope;
-                        (FromGate::Allow { id, lock, command, path, judged }, Stage::Running(running))
+                Ok((running, wrapper)) => {
+                    match wrapper.as_ref().map(|it| wrapped::wrapped(it, &outcome.call)).transpose() {
+                        Ok(command) => {
+                            let (id, path, judged) = (verdict.id, verdict.path.clone(), running.is_judged());
+                            let lock = grant.basis != Basis::Scope;
+                            let untimed = wrapper.is_some_and(|it| it.keeps_time);
+                            (FromGate::Allow { id, lock, command, path, untimed, judged }, Stage::Running(running))
+                        }
+                        Err(why) => {
+                            running.finish(false);
+                            (refusal(verdict.id, why), Stage::Denied)
+                        }
                     }
-                    Err(why) => {
-                        running.finish(false);
-                        (refusal(verdict.id, why), Stage::Denied)
-                    }
-                },
+                }
                 Err(denial) => (self.block(verdict.id, &outcome, &denial), Stage::Denied),
             },
             (Err(denial), _) => (self.block(verdict.id, &outcome, &denial), Stage::Denied),
@@ -134,12 +144,25 @@ impl Calls {
     }
 
     /// Pi holds the result back until the answer comes, so the agent never goes on ahead of the judging.
-    pub(crate) fn conclude(&self, id: u32, call_id: &str, output: String, saved: Option<String>) {
+    pub(crate) fn conclude(&self, id: u32, call_id: &str, content: Value, saved: Option<String>) {
         let (session, running) = (self.session.clone(), self.batches.lock().table.take_to_conclude(call_id));
-        let concluding = tokio::spawn(async move { running?.conclude(output, saved.map(Into::into)).await });
+        let for_masking = session.clone();
+        let concluding = tokio::spawn(async move {
+            match running {
+                Some(running) => running.conclude(content, saved.map(Into::into)).await,
+                None if for_masking.bypassed.load(Ordering::SeqCst) => (content, None),
+                // An earlier gate allowed it, and died.
+                None => for_masking.gate.mask_result(content, saved.map(Into::into)).await,
+            }
+        });
         tokio::spawn(async move {
-            let text = concluding.await.ok().flatten();
-            session.link.send(FromGate::Note { id, text, abort: session.wants_stop.swap(false, Ordering::SeqCst) });
+            let (content, note) = concluding.await.unwrap_or_default();
+            session.link.send(FromGate::Checked {
+                id,
+                content,
+                note,
+                abort: session.wants_stop.swap(false, Ordering::SeqCst),
+            });
         });
     }
 

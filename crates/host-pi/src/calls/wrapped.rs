@@ -13,6 +13,9 @@ pub(super) fn wrapped(wrapper: &Wrapper, call: &ToolCall) -> Result<String, &'st
         quoted.map(String::from).ok_or("the command or a path holds a zero byte or is not UTF-8")
     };
     let variables = wrapper.variables.iter().map(|(name, value)| Ok(format!("{name}={}", quote(Some(value))?)));
+    if wrapper.words.is_empty() {
+        return Ok(format!("export {}; {}", variables.collect::<Result<Vec<_>, &str>>()?.join(" "), command.text));
+    }
     let words = wrapper.words.iter().map(|word| quote(word.to_str()));
     let shell = [r#""${BASH:-$0}""#].into_iter().chain(command.prefix.as_ref().map(|_| SAME_OPTIONS)).chain(["-c"]);
     let all = variables.chain([Ok("exec".to_owned())]).chain(words).chain(shell.map(|word| Ok(word.to_owned())));

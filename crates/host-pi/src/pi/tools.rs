@@ -1,5 +1,7 @@
 //! What each of Pi's tools does.
 
+use std::time::Duration;
+
 use camino::Utf8PathBuf;
 use interlock_types::{Effect, Search, Shell, ShellCommand, ToolCall, Workspace};
 use serde_json::Value;
@@ -68,6 +70,10 @@ impl PiTools {
             match effect {
                 Effect::Run(command) if command.shell == Shell::Bash => {
                     command.prefix = state.shell_prefix.clone().filter(|prefix| !prefix.trim().is_empty());
+                    let seconds =
+                        call.input.get("timeout").and_then(|it| it.as_f64().or_else(|| it.as_str()?.parse().ok()));
+                    command.time_limit =
+                        seconds.filter(|it| *it > 0.0).and_then(|it| Duration::try_from_secs_f64(it).ok());
                     command.unprovable = why_proofs_are_off(state);
                 }
                 // We can't know that another extension's search skips what Pi's does.

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 /// Changes whenever these types do, so that a stale binary is refused by name.
-pub(crate) const PROTOCOL: u32 = 3;
+pub(crate) const PROTOCOL: u32 = 4;
 pub(crate) const MAX_LINE_BYTES: usize = 16 << 20;
 /// The custom entry in which Pi's session keeps what was typed, and by whom.
 pub(crate) const INPUT_ENTRY: &str = "interlock-input";
@@ -36,8 +36,8 @@ wire! {
         /// An assistant message is complete.
         Message { calls: Vec<Call>, state: State },
         ToolCall { id: u32, call: Call, parent: Option<String>, state: State },
-        /// The end of a call's output, and the file in which Pi saved all of it.
-        Result { id: u32, call: String, output: String, saved: Option<String> },
+        /// The text and the data of a call's result, and the file in which Pi saved all of it.
+        Result { id: u32, call: String, #[cfg_attr(test, ts(type = "unknown"))] content: Value, saved: Option<String> },
         RunStarting { id: u32, state: State },
         Finished { call: String, ran: bool },
         TurnEnd,
@@ -109,12 +109,15 @@ wire! {
     }
 
     Serialize: #[serde(tag = "type", rename_all = "snake_case")] enum FromGate {
-        /// `command` and `path` replace the call's own. With `judged`, the call's result must go through `Result`.
-        Allow { id: u32, lock: bool, command: Option<String>, path: Option<String>, judged: bool },
+        /// `command` and `path` replace the call's own. With `untimed`, its `timeout` goes. With `judged`, Pi must not
+        /// exit before its result has been through `Result`.
+        Allow { id: u32, lock: bool, command: Option<String>, path: Option<String>, untimed: bool, judged: bool },
         Block { id: u32, reason: String, abort: bool },
         Done { id: u32 },
-        /// Text for the agent, in answer to `Result` or `RunStarting`.
-        Note { id: u32, text: Option<String>, abort: bool },
+        /// Text for the agent, in answer to `RunStarting`.
+        Note { id: u32, text: Option<String> },
+        /// What was sent in `Result`, masked. It is null if it is withheld.
+        Checked { id: u32, #[cfg_attr(test, ts(type = "unknown"))] content: Value, note: Option<String>, abort: bool },
         Ask { id: u32, request: Request },
         /// The answer to this request is no longer wanted.
         Dismiss { id: u32 },

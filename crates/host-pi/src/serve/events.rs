@@ -49,16 +49,12 @@ impl Events {
             }
             ToGate::Message { calls, state } => self.calls.open(calls, &state).await,
             ToGate::ToolCall { id, call, parent, state } => self.calls.present(id, call, parent, &state),
-            ToGate::Result { id, call, output, saved } => self.calls.conclude(id, &call, output, saved),
+            ToGate::Result { id, call, content, saved } => self.calls.conclude(id, &call, content, saved),
             ToGate::RunStarting { id, state } => {
                 let session = session.clone();
                 tokio::spawn(async move {
                     let confines = !session.bypassed.load(Ordering::SeqCst) && session.sandbox(&state).await.is_ok();
-                    session.link.send(FromGate::Note {
-                        id,
-                        text: confines.then(|| GUIDELINES.join("\n")),
-                        abort: false,
-                    });
+                    session.link.send(FromGate::Note { id, text: confines.then(|| GUIDELINES.join("\n")) });
                 });
             }
             ToGate::Finished { call, ran } => self.calls.finish(&call, ran),

@@ -13,6 +13,8 @@ use crate::pipe::wire::{Choice, FromGate, LineRequest, Prompt, State};
 use crate::ui::document::document;
 
 const CHOICES: &[&str] = &["Deny", "Approve", "Approve + Add Rule"];
+/// Takes the place of the last, for a right.
+const ALWAYS: &str = "Always in this project";
 const RULE_EXAMPLE: &str = "For example: Allow pnpm test and pnpm build in this repository";
 
 pub(crate) struct Prompter(pub(crate) Arc<Session>, pub(crate) State);
@@ -58,6 +60,10 @@ impl Session {
         let is_asked_for = pending.findings.as_ref().is_some_and(|findings| findings.permission.is_some());
         let (for_rule, call) = (config.clone(), pending.call.clone());
         let suggested = on_disk(move || permissions::suggest(&for_rule, &call).filter(|_| !is_asked_for)).await?;
+        let standing = suggested.clone().filter(|_| pending.call.request().is_some());
+        if standing.is_some() {
+            prompt.choices.splice(2.., [ALWAYS.to_owned()]);
+        }
         prompt.tabs =
             ["add note"].into_iter().chain(suggested.as_ref().map(|_| "always allow")).map(Into::into).collect();
         loop {
@@ -71,6 +77,10 @@ impl Session {
                     self.ask_for_permission(&config, pending, rule).await?.then_some(Answer::Approve)
                 }
                 (Some(Choice { index: 1, .. }), _) => Some(Answer::Approve),
+                (Some(Choice { index: 2, .. }), Some(rule)) if standing.is_some() => {
+                    self.save_permission(&config, pending, rule).await??;
+                    Some(Answer::Approve)
+                }
                 (Some(Choice { index: 2, .. }), _) => {
                     self.ask_for_rule(why_no_rule_helps(pending)).await?.then_some(Answer::Approve)
                 }
@@ -95,20 +105,29 @@ impl Session {
         let mut line =
             LineRequest { text: suggested.to_owned(), ..LineRequest::new("Always allow, in this project", hint) };
         while let Some(text) = self.screen.read_line(line.clone()).await? {
-            let (config, call, typed) = (config.clone(), pending.call.clone(), text.clone());
-            let save = move || match permissions::covers(&config, &call, &typed)? {
-                true => permissions::add(&config, Action::Allow, &typed, false),
-                false => Err("That rule would not cover this call.".to_owned()),
-            };
-            match on_disk(save).await? {
-                Ok(rule) => {
-                    self.screen.stack(format!("Interlock will always allow {rule} in this project."));
-                    return Ok(true);
-                }
+            match self.save_permission(config, pending, &text).await? {
+                Ok(()) => return Ok(true),
                 Err(why) => (line.problem, line.text) = (Some(why), one_line(&text)),
             }
         }
         Ok(false)
+    }
+
+    /// The inner error is why the rule was not saved.
+    async fn save_permission(
+        &self,
+        config: &Arc<Config>,
+        pending: &Outcome,
+        text: &str,
+    ) -> Result<Result<(), String>, String> {
+        let (config, call, typed) = (config.clone(), pending.call.clone(), text.to_owned());
+        let save = move || match permissions::covers(&config, &call, &typed)? {
+            true => permissions::add(&config, Action::Allow, &typed, false),
+            false => Err("That rule would not cover this call.".to_owned()),
+        };
+        Ok(on_disk(save)
+            .await?
+            .map(|rule| self.screen.stack(format!("Interlock will always allow {rule} in this project."))))
     }
 
     /// The inner `None` is a blank note.

@@ -89,7 +89,9 @@ impl Session {
         }
         // Tried now, so that the first command need not wait for it.
         let (early, state) = (session.clone(), state.clone());
-        tokio::spawn(async move { early.sandbox(&state).await });
+        tokio::spawn(
+            async move { tokio::join!(early.gate.prepare_masks(early.situation(&state)), early.sandbox(&state)) },
+        );
         Ok(session)
     }
 

@@ -7,7 +7,7 @@ use parking_lot::Mutex;
 
 use crate::pipe::link::Link;
 use crate::pipe::wire::{FromGate, Level};
-use crate::ui::document::headline;
+use crate::ui::document::{headline, terms};
 
 /// The most notices that stay on screen together.
 const STACKED_NOTICES: usize = 16;
@@ -73,6 +73,8 @@ impl Screen {
             self.update_footer(|shown| shown.reviewing = count);
         } else if let Notice::WorkLost(line) | Notice::PutBack(line) = notice {
             self.notify(Level::Warning, &format!("Interlock: {}", line.replace("`interlock undo", "`/interlock undo")));
+        } else if let Notice::Remark(line) = notice {
+            self.stack(format!("Interlock: {}", line.replace("`interlock ", "`/interlock ")));
         } else if let Some(warning) = notice.warning() {
             self.notify(Level::Warning, &format!("Interlock: {warning}"));
         }
@@ -82,7 +84,8 @@ impl Screen {
         self.update_footer(|shown| {
             let basis = if let Decision::Allow(grant) = &outcome.decision { Some(grant.basis) } else { None };
             shown.proven += u64::from(matches!(basis, Some(Basis::Proof | Basis::Trust)));
-            shown.confined += u64::from(basis == Some(Basis::Sandbox));
+            shown.confined +=
+                u64::from(matches!(&outcome.decision, Decision::Allow(grant) if grant.rights().is_some()));
             shown.reviewed += u64::from(outcome.assessed().is_some());
             shown.blocked += u64::from(basis.is_none() && !is_cancelled(outcome));
         });
@@ -142,7 +145,9 @@ fn is_declined(outcome: &Outcome) -> bool {
 fn way_through(outcome: &Outcome) -> Option<&'static str> {
     let Decision::Deny(denial) = &outcome.decision else { return None };
     Some(match denial.cause {
-        DenyCause::Declined | DenyCause::Cancelled | DenyCause::Breaker | DenyCause::Fault => return None,
+        DenyCause::Declined | DenyCause::Cancelled | DenyCause::Breaker | DenyCause::Fault | DenyCause::SentBack => {
+            return None;
+        }
         DenyCause::Permission => "/interlock permissions shows the rule.",
         _ if denial.rating.as_ref().is_some_and(|rating| rating.level == RiskLevel::Critical) => {
             "An agent can never run this. If you mean it, run it yourself."
@@ -167,5 +172,11 @@ fn notice(outcome: &Outcome) -> Option<String> {
         Some((rule, from)) => format!(" ({from} → {} by rule {}: {})", rating.level, rule.id, shorten(&rule.text, 60)),
         None => format!(" ({})", rating.level),
     });
-    Some(format!("Interlock {verb}{}: {}", risk.unwrap_or_default(), headline(&outcome.call, 48)))
+    let terms = outcome
+        .findings
+        .as_ref()
+        .filter(|_| matches!(outcome.decision, Decision::Allow(_)))
+        .and_then(|it| terms(&outcome.call, it));
+    let terms = terms.map(|terms| format!("\n  {}", shorten(&terms, 150))).unwrap_or_default();
+    Some(format!("Interlock {verb}{}: {}{terms}", risk.unwrap_or_default(), headline(&outcome.call, 48)))
 }

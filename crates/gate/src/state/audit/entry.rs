@@ -1,6 +1,6 @@
 //! One line of the log.
 
-use interlock_reviewer::{mask, mask_value};
+use interlock_secrets::mask_value;
 use interlock_types::model::Usage;
 use interlock_types::text::{shorten, visible};
 use interlock_types::{Basis, Confinement, Decision, DenyCause, Effect, PartCause, Route, ToolCall, Workspace};
@@ -76,6 +76,12 @@ pub struct AuditEntry {
     /// Whether it was let run in the sandbox.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub confined: Option<bool>,
+    /// The rights with which it did, or that it asked for.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub rights: Vec<String>,
+    /// Why it was let run with all of the person's rights, although there was a sandbox.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub all_rights: Option<String>,
     /// The agent's reason, if it asked to run outside the sandbox.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unconfined: Option<String>,
@@ -97,6 +103,9 @@ fn clean_fact(fact: &str) -> String {
 }
 
 fn whole_subject(call: &ToolCall) -> String {
+    if let Some(request) = call.request() {
+        return format!("{}, for {}", request.right, request.command.text);
+    }
     let path = call.input.get("path").and_then(serde_json::Value::as_str);
     let files = call.effects.iter().filter_map(|effect| match effect {
         Effect::Read(path) | Effect::Write(path) | Effect::Edit(path) => Some(path.as_str()),
@@ -110,8 +119,12 @@ fn whole_subject(call: &ToolCall) -> String {
     }
 }
 
-fn is_confined(decision: &Decision) -> bool {
-    matches!(decision, Decision::Allow(grant) if grant.confinement.is_some_and(|terms| terms != Confinement::NoWrites))
+fn why_all_rights(outcome: &Outcome) -> Option<String> {
+    let (Decision::Allow(grant), Some(findings)) = (&outcome.decision, &outcome.findings) else { return None };
+    let is_outside =
+        matches!(grant.confinement, None | Some(Confinement::Hooks)) && outcome.call.shell_command().is_some();
+    (is_outside && findings.has_sandbox)
+        .then(|| findings.exit.map_or("it could not be read", |exit| exit.as_str()).to_owned())
 }
 
 fn decided_by(outcome: &Outcome) -> &'static str {
@@ -164,9 +177,14 @@ impl AuditEntry {
         };
         let parts = findings.into_iter().flat_map(|findings| &findings.parts);
         let unproven = parts.filter(|part| part.cause == Some(PartCause::UnknownProgram));
+        let rights = findings
+            .and_then(|it| it.confined_with())
+            .into_iter()
+            .flatten()
+            .chain(outcome.call.request().map(|it| &it.right));
         Self {
             tool: clean(&outcome.call.tool, 200),
-            subject: clean(&without_written_text(&whole_subject(&outcome.call)), SUBJECT_CHARS),
+            subject: Self::subject_of(&outcome.call),
             decision: outcome.decision.action().to_string(),
             by: decided_by(outcome).to_owned(),
             cause: denial.and_then(|denial| Some(serde_json::json!(denial.cause).as_str()?.to_owned())),
@@ -186,7 +204,9 @@ impl AuditEntry {
                 .take(FACTS)
                 .map(|fact| clean_fact(fact))
                 .collect(),
-            confined: Some(is_confined(&outcome.decision)),
+            confined: Some(matches!(&outcome.decision, Decision::Allow(grant) if grant.rights().is_some())),
+            rights: rights.map(|right| clean(&right.to_string(), FACT_CHARS)).collect(),
+            all_rights: why_all_rights(outcome),
             unconfined: findings.and_then(|findings| findings.asks_to_leave.as_ref()).map(|why| clean(why, 200)),
             ..Self::now(host, workspace)
         }
@@ -213,9 +233,9 @@ impl AuditEntry {
         self.project.as_deref().unwrap_or(&self.cwd)
     }
 
-    /// A call's subject with only a reviewer's mask, which never hides what runs.
+    /// A call's subject as it may be stored or shown.
     pub fn subject_of(call: &ToolCall) -> String {
-        shorten(&mask(&whole_subject(call)), SUBJECT_CHARS).into_owned()
+        clean(&without_written_text(&whole_subject(call)), SUBJECT_CHARS)
     }
 
     /// How long ago it was, if its time can be read.
@@ -240,7 +260,9 @@ impl AuditEntry {
         let subject = shorten(&self.subject, width);
         let notes = [
             self.permission.as_ref().map(|rule| shorten(rule, 40).into_owned()),
-            (self.confined == Some(true)).then(|| "confined".to_owned()),
+            (self.confined == Some(true))
+                .then(|| ["confined".to_owned()].iter().chain(&self.rights).cloned().collect::<Vec<_>>().join(" + ")),
+            self.all_rights.as_ref().filter(|_| self.unconfined.is_none()).map(|_| "all rights".to_owned()),
             self.unconfined.as_ref().map(|_| "asked to leave".to_owned()),
             self.checkpoint.map(|number| format!("undo {number}")),
         ];

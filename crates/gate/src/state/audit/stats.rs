@@ -32,8 +32,8 @@ pub struct Stats<'a> {
     pub reasons_to_leave: Vec<(&'a str, usize)>,
     /// How many of those requests were allowed.
     pub let_out: usize,
-    /// The commands that ran outside without asking to, in sessions that had a sandbox.
-    pub sent_outside: Vec<(String, usize)>,
+    /// Why commands ran with all rights although there was a sandbox.
+    pub all_rights: Vec<(&'a str, usize)>,
 }
 
 impl<'a> Stats<'a> {
@@ -54,20 +54,9 @@ impl<'a> Stats<'a> {
             confined: records.iter().filter(|record| record.confined == Some(true)).count(),
             reasons_to_leave: most_first(records.iter().filter_map(|record| record.unconfined.as_deref())),
             let_out: records.iter().filter(|record| record.unconfined.is_some() && record.decision == "allow").count(),
-            sent_outside: sent_outside(records),
+            all_rights: most_first(records.iter().filter_map(|record| record.all_rights.as_deref())),
         }
     }
-}
-
-fn sent_outside(records: &[AuditEntry]) -> Vec<(String, usize)> {
-    let confined = records.iter().filter(|record| record.confined == Some(true));
-    let sessions: BTreeSet<_> = confined.filter_map(|record| record.session.as_ref()).collect();
-    let outside = records.iter().filter(|record| {
-        let had_sandbox = record.session.as_ref().is_some_and(|session| sessions.contains(session));
-        had_sandbox && record.decision == "allow" && record.confined == Some(false) && record.unconfined.is_none()
-    });
-    let start = |command: &String| command.split_whitespace().take(2).collect::<Vec<_>>().join(" ");
-    most_first(outside.filter_map(|record| record.unproven.first().map(start)))
 }
 
 fn most_first<K: Ord>(keys: impl IntoIterator<Item = K>) -> Vec<(K, usize)> {

@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use interlock_gate::Outcome;
-use interlock_gate::confine::CHANGE_TOOL;
 use interlock_types::Effect;
 use serde_json::Value;
 
@@ -12,9 +11,6 @@ const MAX_FILE_BYTES: u64 = 1 << 20;
 pub(super) fn diff(outcome: &Outcome) -> Option<String> {
     let input = &outcome.call.input;
     let diff = match outcome.call.effects.first()? {
-        Effect::Write(_) | Effect::Edit(_) if outcome.call.tool == CHANGE_TOOL => {
-            input.get("diff")?.as_str()?.to_owned()
-        }
         Effect::Write(path) => {
             let is_private = outcome.findings.as_ref().is_none_or(|findings| findings.private.is_some());
             let (old, remark) = match std::fs::metadata(path) {

@@ -4,8 +4,9 @@ mod change;
 mod markdown;
 
 use interlock_gate::Outcome;
+use interlock_gate::confine::CHANGE_TOOL;
 use interlock_types::text::{head, one_line, shorten, visible};
-use interlock_types::{AskReason, Decision, Effect, RiskLevel, ToolCall};
+use interlock_types::{AskReason, Decision, Effect, Findings, Needs, RiskLevel, ToolCall, list_rights};
 use serde_json::Value;
 
 pub(crate) use self::markdown::to_markdown;
@@ -25,6 +26,18 @@ pub(crate) fn headline(call: &ToolCall, limit: usize) -> String {
         (None, None) => format!("{} {}", call.tool, call.input),
     };
     visible(&shorten(text.trim(), limit)).into_owned()
+}
+
+/// How a command would run, where there is a sandbox.
+pub(crate) fn terms(call: &ToolCall, findings: &Findings) -> Option<String> {
+    (findings.has_sandbox && call.shell_command().is_some()).then(|| match findings.confined_with() {
+        Some(rights) if rights.is_empty() => "In the sandbox.".to_owned(),
+        Some(rights) => format!("In the sandbox, with: {}.", one_line(&list_rights(rights))),
+        None if findings.needs == Needs::Credentials => {
+            "Outside the sandbox, with all your rights. Git's hooks run inside.".to_owned()
+        }
+        None => "Outside the sandbox, with all your rights.".to_owned(),
+    })
 }
 
 /// Made off the runtime's thread, since a diff reads the file.
@@ -51,6 +64,12 @@ fn blocks(outcome: &Outcome) -> Vec<Block> {
     {
         blocks.push(Block::Text { text: question.reason.explanation().to_owned() });
     }
+    if call.tool == CHANGE_TOOL || call.request().is_some() {
+        blocks.extend(of_confined_command(outcome));
+        return blocks;
+    }
+    blocks
+        .extend(outcome.findings.as_ref().and_then(|findings| terms(call, findings)).map(|text| Block::Text { text }));
     section(&mut blocks, "Review Information:", review_information(outcome).iter().map(|text| item(text)));
 
     let change = change::diff(outcome);
@@ -72,6 +91,36 @@ fn blocks(outcome: &Outcome) -> Vec<Block> {
     }
     // Last, so that however long it is, it pushes nothing else off the screen.
     section(&mut blocks, "Change:", change.map(|diff| code("diff", &diff, DIFF_PREVIEW_CHARS, DIFF_PREVIEW_LINES)));
+    blocks
+}
+
+/// The command and what it wants come first, so that both fit on a small screen.
+fn of_confined_command(outcome: &Outcome) -> Vec<Block> {
+    let (call, mut blocks) = (&outcome.call, Vec::new());
+    let text = |key: &str| call.input.get(key).and_then(Value::as_str).unwrap_or_default();
+    let line = |text: String| Block::Text { text: visible(&text).into_owned() };
+    if let Some(request) = call.request() {
+        blocks.push(line(format!("This command waits in the sandbox for the right to {}", request.right)));
+        blocks.push(code("bash", &request.command.text, PREVIEW_CHARS, 4));
+        blocks.extend(
+            (!request.holds.is_empty()).then(|| line(format!("It already has: {}", list_rights(&request.holds)))),
+        );
+    } else {
+        let commands =
+            call.input.get("made_by").and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
+        let commands: Vec<_> = commands.map(|command| shorten(&one_line(command), 60).into_owned()).collect();
+        blocks.push(line(format!("`{}` {} {}", commands.join("`, `"), text("change"), text("path"))));
+        blocks.push(code("diff", text("diff"), DIFF_PREVIEW_CHARS, DIFF_PREVIEW_LINES));
+    }
+    let findings = outcome.findings.iter().filter(|_| call.request().is_some());
+    section(
+        &mut blocks,
+        "Facts:",
+        findings.flat_map(|it| it.reasons.iter().skip(1).chain(&it.facts)).map(|text| item(text)),
+    );
+    let rationale = outcome.assessed().and_then(|it| it.assessment.rationale.as_deref());
+    section(&mut blocks, "Reason:", rationale.map(|text| line(one_line(text))));
+    section(&mut blocks, "Review Information:", review_information(outcome).iter().map(|text| item(text)));
     blocks
 }
 
