@@ -135,7 +135,7 @@ impl<'a> Survey<'a> {
                 Need::Want(Want::Stay) if life.in_background || life.has_time_limit => {}
                 // Such scripts set up git's hooks. What they write there is named and dropped.
                 Need::Exit(_) | Need::Want(Want::Outside) if life.in_install => {
-                    drop(self.needed.git.get_or_insert_default())
+                    self.needed.git.get_or_insert_default();
                 }
                 Need::Exit(exit) => self.leave(exit),
                 Need::Want(Want::Outside) => self.leave(Exit::Program),
