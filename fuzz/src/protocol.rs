@@ -26,9 +26,9 @@ pub fn check(bytes: &[u8]) {
         drop(pipe);
     };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
-    drop(
-        runtime.block_on(async { tokio::join!(feed, interlock_host_pi::serve(3, BufReader::new(input), &mut output)) }),
-    );
+    drop(runtime.block_on(async {
+        tokio::join!(feed, interlock_host_pi::serve(interlock_host_pi::PROTOCOL, BufReader::new(input), &mut output))
+    }));
 
     // Actors whose runtime ends under them are never freed, so they get time to stop.
     runtime.block_on(async { tokio::time::sleep(Duration::from_secs(1)).await });

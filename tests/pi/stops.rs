@@ -218,16 +218,15 @@ fn a_message_during_the_turn_of_allow_once_ends_the_pass() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn a_stop_asks_about_no_further_change_of_a_confined_command() {
+fn a_stop_puts_back_the_changes_of_a_confined_command() {
     let world = World::new(json!({}));
     let mut pi = world.command();
     let terminal = Terminal::start_as(&world, interlock_xtask::rig::Pi::with_sandbox(&mut pi).unwrap(), 80, 24);
     world.home.write("task.sh", "echo risk=medium | tee one.tf two.tf").unwrap();
     world.plan(&["bash task.sh", "touch a"]);
     terminal.submit("Go.");
-    terminal.prompt("(1 of 2)");
+    terminal.prompt("added one.tf, two.tf");
     terminal.keys("C-x");
-    let screen = terminal.wait_until("the end", |screen| screen.contains("aborted") || screen.contains("(2 of 2)"));
-    assert!(!screen.contains("(2 of 2)"), "{screen}");
+    let screen = terminal.wait_until("the end", |screen| screen.contains("aborted"));
     assert!(["one.tf", "two.tf", "a"].iter().all(|name| !world.home.has(name)), "{screen}");
 }

@@ -33,6 +33,7 @@ impl Classifier {
                     // The sandbox bounds a command, and no other effect of its call.
                     if call.effects.len() + configured.len() == 1 {
                         needed.report(&self.place, &mut findings);
+                        findings.passes_over = reading.is_search;
                     }
                     findings.asks_to_leave = findings.asks_to_leave.take().or_else(|| asks_to_leave(&command.text));
                     leads.extend(add_reading(&mut findings, reading, scope));
@@ -65,6 +66,8 @@ impl Classifier {
             findings.needs = Needs::TempFiles;
         }
         self.apply_rules(call, &configured, &mut findings);
+        findings.passes_over &=
+            findings.needs == Needs::Sandbox && (findings.only_reaches || findings.private.is_some());
         match call.request() {
             Some(request) => self.place.judge_request(request, &mut findings),
             None if findings.route == Route::Review => self.place.judge_rights(&findings.rights.clone(), &mut findings),
@@ -182,13 +185,16 @@ fn note_private_data(place: &Place, call: &ToolCall, findings: &mut Findings) {
         (findings.route, findings.private) = (Route::Review, Some(Privacy::Named));
         findings.reasons.push("it asks to see the secrets in its output".to_owned());
     }
+    let is_sandboxed = findings.needs == Needs::Sandbox && findings.rights.is_empty();
+    findings.passes_over &=
+        findings.route == Route::Proven || (is_sandboxed && findings.private != Some(Privacy::Named));
     let is_sent = findings.rights.iter().any(|right| matches!(right, Right::Net(_)));
     findings.shows_private = is_asked || (findings.private.is_some() && findings.project_code.is_empty() && !is_sent);
     let has_no_right = findings.private.is_some() && !is_asked && !findings.rights.iter().any(|it| place.is_secret(it));
     if findings.changes_gate && findings.needs != Needs::Rewriting {
         // The gate's files are read-only in the sandbox, whatever the rights.
         findings.leave_sandbox(Exit::Folder);
-    } else if has_no_right {
+    } else if has_no_right && !findings.passes_over {
         leave_unless_project_code(findings);
     }
 }

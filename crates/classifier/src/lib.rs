@@ -35,6 +35,7 @@ use std::path::Path;
 
 use interlock_types::{Findings, Settings, ToolCall, Workspace};
 
+pub use crate::permissions::Narrowing;
 use crate::place::Place;
 pub use crate::privacy::Inventory;
 

@@ -66,7 +66,7 @@ impl Place {
         Self {
             git: Git::new(&workspace, roots.clone()),
             own_globs: OwnGlobs::new(settings, project.as_deref().unwrap_or(&cwd), &home, roots.clone()),
-            rules: Rules::new(&settings.permissions, project.as_deref().unwrap_or(&cwd), &cwd, &home),
+            rules: Rules::new(settings, project.as_deref().unwrap_or(&cwd), &cwd, &home),
             rights: rules_for_rights(settings),
             relocated: moved.filter(|(folder, usual)| folder != usual).collect(),
             search_paths: SearchPaths::new(&workspace, &home, &roots),

@@ -88,7 +88,7 @@ pub(crate) fn run(arguments: Arguments) -> ExitCode {
 
 fn install(harness: Harness, reviewer: Option<Choice>) -> Result<Vec<String>> {
     let workspace = process_workspace(None)?;
-    let mut files = ConfigFiles::new(workspace.clone());
+    let mut files = ConfigFiles::new(workspace.clone()).for_hook(true);
     let config = files.load(false);
     // The reviewer comes first, so that a failure here leaves no hook that blocks everything.
     let reviewer = if reviewer.is_some() { reviewer } else { Choice::offer(&config)? };
@@ -107,7 +107,10 @@ fn install(harness: Harness, reviewer: Option<Choice>) -> Result<Vec<String>> {
         _ => None,
     });
     let config = files.load(false);
-    if saved.is_some_and(|(model, _)| config.to_json().get("primaryModel") != Some(&model.into())) {
+    if saved
+        .and_then(|(model, _)| model)
+        .is_some_and(|model| config.to_json().get("primaryModel") != Some(&model.into()))
+    {
         let sources = config.sources.get("primaryModel").map(|sources| sources.join(", ")).unwrap_or_default();
         lines.push(format!("Another primaryModel wins here, from {sources}."));
     }

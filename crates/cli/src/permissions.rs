@@ -1,9 +1,10 @@
 //! `interlock permissions`.
 
 use anyhow::{Error, Result};
-use interlock_gate::{ConfigFiles, permissions};
+use camino::Utf8PathBuf;
+use interlock_gate::{Config, ConfigFiles, import, permissions};
 use interlock_types::Action;
-use interlock_types::text::visible;
+use interlock_types::text::{counted, visible};
 
 use crate::input::{Place, print};
 
@@ -16,7 +17,8 @@ Examples:
   interlock permissions
   interlock permissions add ask 'bash(git push *)'
   interlock permissions add deny 'bash(npm publish *)' --global
-  interlock permissions remove 'bash(git push *)'"
+  interlock permissions remove 'bash(git push *)'
+  interlock permissions import --dry-run"
 )]
 pub(crate) struct Arguments {
     #[command(subcommand)]
@@ -44,6 +46,17 @@ enum Change {
         /// The rule, as it is listed
         rule: String,
     },
+    /// Save the rules in your Claude Code settings for every project, and those in this project's for it alone
+    Import {
+        /// Read only this file
+        file: Option<Utf8PathBuf>,
+        /// Save them for every project, whichever file they are in
+        #[arg(long)]
+        global: bool,
+        /// Show what would be saved, and save nothing
+        #[arg(long)]
+        dry_run: bool,
+    },
 }
 
 pub(crate) fn run(arguments: Arguments) -> Result<()> {
@@ -68,6 +81,7 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
                 .filter(is_stricter)
                 .try_for_each(|rule| print(format_args!("This beats it: {}", line(rule))))?);
         }
+        Change::Import { file, global, dry_run } => return import_rules(&config, file, global, dry_run),
         Change::Remove { rule } => {
             permissions::remove(&config, &rule).map_err(Error::msg)?;
             visible(rule.trim()).into_owned()
@@ -79,6 +93,23 @@ pub(crate) fn run(arguments: Arguments) -> Result<()> {
         .iter()
         .filter(|rule| rule.text == text)
         .try_for_each(|rule| print(format_args!("Still in force: {}", line(rule))))?)
+}
+
+fn import_rules(config: &Config, file: Option<Utf8PathBuf>, global: bool, dry_run: bool) -> Result<()> {
+    let mut imports = import::read(config, file.as_deref()).map_err(Error::msg)?;
+    anyhow::ensure!(!imports.is_empty(), "neither ~/.claude nor this project's .claude has a settings file; name one");
+    imports.iter_mut().for_each(|import| import.is_global |= global);
+    if !dry_run {
+        import::save(config, &imports).map_err(Error::msg)?;
+    }
+    for import in &imports {
+        let (verb, scope) =
+            (if dry_run { "would save" } else { "saved" }, if import.is_global { "every" } else { "this" });
+        print(format_args!("{}: {verb} {} for {scope} project", import.file, counted(import.rules.len(), "rule")))?;
+        import.rules.iter().try_for_each(|rule| print(format_args!("  {:6}{}", rule.action, visible(&rule.text))))?;
+        import.left.iter().try_for_each(|entry| print(format_args!("  not carried over: {entry}")))?;
+    }
+    Ok(())
 }
 
 fn line(rule: &permissions::Listed) -> String {

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use anyhow::{Context, Result, ensure};
 use interlock_gate::{Config, FileScope, Situation};
-use interlock_host_hook::{Harness, set_primary_model};
+use interlock_host_hook::{Harness, set_reviewer};
 use interlock_types::model::ModelId;
 use interlock_types::{Workspace, default_models};
 
@@ -66,31 +66,39 @@ impl Choice {
     }
 
     /// Writes it to the global file, and gives the value of `primaryModel` and a line that says so.
-    pub(crate) fn save(self, config: &Config, harness: Harness) -> Result<(String, String)> {
+    pub(crate) fn save(self, config: &Config, harness: Harness) -> Result<(Option<String>, String)> {
         let workspace = config.workspace();
         let model = match self {
-            Self::NoModel => "NONE".to_owned(),
+            Self::NoModel => None,
             Self::ClaudeLogin => {
                 ensure!(
                     has_claude(workspace),
                     "claude is not on PATH; install Claude Code, or choose another reviewer"
                 );
-                default_models::CLAUDE_LOGIN.to_owned()
+                Some(default_models::CLAUDE_LOGIN.to_owned())
             }
             Self::ApiKey => {
                 let [anthropic, openai] = KEYED;
                 let (usual, other) = if harness == Harness::Codex { (openai, anthropic) } else { (anthropic, openai) };
                 let has_key = |(.., variable): &(_, _, &str)| workspace.variable(variable).is_some();
                 let (_, model, _) = [usual, other].into_iter().find(has_key).unwrap_or(usual);
-                model.to_owned()
+                Some(model.to_owned())
             }
-            Self::Model(model) => model.to_string(),
+            Self::Model(model) => Some(model.to_string()),
         };
         // A new file would hide the one in use, with all of its settings.
         let path = config.global_file.clone().unwrap_or_else(|| config.file_to_write(FileScope::Global));
         let shown = workspace.show(&path);
-        set_primary_model(&path, &model).with_context(|| format!("nothing was installed: {shown} can't be changed"))?;
-        let line = format!("Set primaryModel to {model} in {shown}. That file applies to every harness, and to Pi.");
+        set_reviewer(&path, model.as_deref())
+            .with_context(|| format!("nothing was installed: {shown} can't be changed"))?;
+        let line = match &model {
+            Some(model) => {
+                format!("Set primaryModel to {model} in {shown}. That file applies to every harness, and to Pi.")
+            }
+            None => {
+                format!("Set reviewInHooks to false in {shown}. That applies to every hook. Pi keeps its reviewer.")
+            }
+        };
         Ok((model, line))
     }
 }
@@ -110,7 +118,9 @@ pub(crate) fn outlook(config: &Config, harness: Harness) -> Vec<String> {
         let then = if harness == Harness::ClaudeCode { "ask you" } else { "are blocked" };
         return vec![
             "No model is used: what can't be proven harmless is left to the harness's own permissions.".to_owned(),
-            format!("Private data, changes to the gate and known losses of work {then}."),
+            format!(
+                "Private data, changes to the gate, known losses of work, planted code and what can't be taken back {then}."
+            ),
         ];
     }
     let channels = Situation::default().channels(config);

@@ -97,13 +97,14 @@ fn obstacles(context: &Context, outcome: Option<&Outcome>, has_failed: bool) -> 
     let (home, classifier) = (interlock_files::resolve(context.workspace().home.as_std_path()), &context.classifier);
     let is_hidden =
         |path: &Path| path.iter().any(|name| name.as_encoded_bytes().starts_with(b".") || name == "__pycache__");
+    let is_cache = |path: &Path| path.iter().any(|name| name == "jiti" || name.to_string_lossy().contains("cache"));
     let beside = classifier.project().and_then(Path::parent).filter(|above| above.parent().is_some());
     let is_persons = |path: &Path| {
         let mut places = [home.as_path()]
             .into_iter()
             .chain(beside)
             .chain(["/mnt", "/media", "/srv", "/data", "/tmp"].map(Path::new));
-        places.find_map(|place| path.strip_prefix(place).ok()).is_some_and(|rest| !is_hidden(rest))
+        places.find_map(|place| path.strip_prefix(place).ok()).is_some_and(|rest| !is_hidden(rest) && !is_cache(rest))
     };
     let matters = |kind: Barrier, path: &Path| match kind {
         Barrier::Socket => !OPTIONAL_SOCKETS.iter().any(|part| path.to_string_lossy().contains(part)),

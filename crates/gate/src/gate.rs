@@ -51,6 +51,7 @@ impl Gate {
             models,
             notify,
             rule_ids_issued,
+            is_hook,
             breaker_open,
             breaker,
             host,
@@ -62,7 +63,7 @@ impl Gate {
         let actors = Actors::new(rule_ids_issued, if breaker_open { Breaker::opened() } else { breaker });
         Ok(Self(Arc::new(Parts {
             _supervision: Supervision::start(actors.clone(), models, notify.clone()).await?,
-            config: LiveConfig::new(workspace, notify.clone()),
+            config: LiveConfig::new(workspace, notify.clone(), is_hook),
             conversation: Conversation::default(),
             requests: Requests::new(actors.clone(), notify.clone()),
             prompts: Prompts::default(),

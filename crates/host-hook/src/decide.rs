@@ -12,7 +12,7 @@ use crate::reply::Reply;
 use crate::site::Site;
 use crate::transcript::{Transcript, reports_workdir};
 use crate::workspace::workspace;
-use crate::{Harness, tools};
+use crate::{Harness, narrow, tools};
 
 const MAX_EFFECTS: usize = 10_000;
 const EMPTY_TRANSCRIPT: &str =
@@ -35,7 +35,7 @@ pub(crate) fn decide(harness: Harness, payload: &Payload) -> io::Result<Reply> {
             .unwrap_or(false)
     };
     let mut options = Options::over_http(workspace.clone());
-    options.host = harness.to_string();
+    (options.host, options.is_hook) = (harness.to_string(), true);
     options.breaker_open = or_warn(breaker().is_open(|| transcript.person_wrote_at()));
     options.checkpoints = true;
     options.session = Some(payload.session_id.clone());
@@ -59,11 +59,13 @@ pub(crate) fn decide(harness: Harness, payload: &Payload) -> io::Result<Reply> {
         let (gate, transcript) = (Gate::start(options).await.map_err(io::Error::other)?, transcript.clone());
         gate.record_on_demand(move || transcript.evidence());
         let config = gate.load_config(&situation).await.map_err(io::Error::other)?;
-        io::Result::Ok((config, decide_and_start(&gate, call, situation).await))
+        let narrowed = narrow::search(harness, payload, &config, &call);
+        let call = narrowed.as_ref().map_or(Ok(call), |(payload, _)| describe(harness, payload, &workspace))?;
+        io::Result::Ok((config, narrowed, decide_and_start(&gate, call, situation).await))
     });
     // The process is about to exit, and stopping the actors or waiting for a name server would only delay the call.
     std::mem::forget(runtime);
-    let (config, mut outcome) = outcome?;
+    let (config, narrowed, mut outcome) = outcome?;
     outcome.abort_run |= or_warn(breaker().record(&outcome, || transcript.person_wrote_at()));
     // A session may keep no file at all, which matters to the person only when a call does not pass.
     let is_worth_saying = |file: &&camino::Utf8Path| {
@@ -93,7 +95,11 @@ pub(crate) fn decide(harness: Harness, payload: &Payload) -> io::Result<Reply> {
         && matches!(&outcome.decision, Decision::Allow(grant) if grant.basis == Basis::Model)
         && config.only_project_reviews(&outcome.call);
     // A skipped file may have protected what this call touches, so the harness's own prompt must stay.
-    Ok(if config.has_skipped_file || is_projects_doing { reply.without_allow() } else { reply })
+    let reply = if config.has_skipped_file || is_projects_doing { reply.without_allow() } else { reply };
+    Ok(match narrowed.filter(|_| outcome.decision.action() != Action::Deny) {
+        Some((payload, note)) => reply.with_input(harness, payload.tool_input, &note),
+        None => reply,
+    })
 }
 
 /// The harness may run the call as soon as we exit, after an ask too.
@@ -110,7 +116,7 @@ async fn decide_and_start(gate: &Gate, call: ToolCall, situation: Situation) -> 
     outcome
 }
 
-fn describe(harness: Harness, payload: &Payload, workspace: &Workspace) -> io::Result<ToolCall> {
+pub(crate) fn describe(harness: Harness, payload: &Payload, workspace: &Workspace) -> io::Result<ToolCall> {
     let mut site = Site::new(workspace).moved_to(&payload.cwd);
     if harness == Harness::Codex && payload.tool_name == "Bash" {
         // Our cwd has its links resolved, so the payload may name the same folder differently. That is not a `workdir`.

@@ -8,6 +8,7 @@ mod decide;
 mod guard;
 mod harness;
 mod install;
+mod narrow;
 mod payload;
 mod protect;
 mod reply;
@@ -18,5 +19,5 @@ mod workspace;
 
 pub use harness::Harness;
 pub use install::SettingsChange;
-pub use install::reviewer::set_primary_model;
+pub use install::reviewer::set_reviewer;
 pub use transcript::claude_code_entries;

@@ -16,7 +16,7 @@ const MAX_BYTES: u64 = 16 << 20;
 const MAX_AFTER_BYTES: u64 = 256 << 20;
 const MAX_DISCARDED_BYTES: u64 = 256 << 20;
 
-#[derive(Deserialize)]
+#[derive(Clone, Deserialize)]
 pub(crate) struct Payload {
     hook_event_name: String,
     pub(crate) session_id: String,
@@ -39,6 +39,8 @@ pub(crate) struct Payload {
     pub(crate) mcp_context: Option<Value>,
     /// After a call, Claude Code says how long it ran, without the time at a prompt.
     pub(crate) duration_ms: Option<f64>,
+    /// After a call, what the agent is about to read.
+    pub(crate) tool_response: Option<Value>,
 }
 
 impl Payload {
@@ -53,7 +55,7 @@ impl Payload {
             .map_err(|why| io::Error::other(format!("its input is not valid: {why}")))
     }
 
-    /// Reads the event that follows a call. The tool's response is skipped, so its values need no limit.
+    /// Reads the event that follows a call. A tool's response may hold any number of values.
     pub(crate) fn read_after(harness: Harness, mut input: impl Read) -> io::Result<Self> {
         let mut bytes = Vec::new();
         if input.by_ref().take(MAX_AFTER_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_AFTER_BYTES {

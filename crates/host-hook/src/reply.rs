@@ -65,6 +65,24 @@ impl Reply {
         self
     }
 
+    /// Has the call run with another input.
+    pub(crate) fn with_input(self, harness: Harness, input: Value, note: &str) -> Self {
+        self.with_own(harness.event(), "updatedInput", input, note)
+    }
+
+    /// Has the agent read another result.
+    pub(crate) fn with_output(self, output: Value, note: &str) -> Self {
+        self.with_own("PostToolUse", "updatedToolOutput", output, note)
+    }
+
+    fn with_own(mut self, event: &str, key: &str, value: Value, note: &str) -> Self {
+        let own = self.0.entry("hookSpecificOutput").or_insert_with(|| json!({ "hookEventName": event }));
+        if let Some(own) = own.as_object_mut() {
+            own.extend([(key.to_owned(), value), ("additionalContext".to_owned(), note.into())]);
+        }
+        self
+    }
+
     fn set(&mut self, key: &str, value: impl Into<Value>) {
         self.0.insert(key.to_owned(), value.into());
     }

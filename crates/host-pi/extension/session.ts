@@ -143,6 +143,7 @@ export class Session {
       if (!isPlainJson(input) || JSON.stringify(input) !== seen) return blocked("its input changed during review");
       if (typeof reply.command === "string") Object.assign(input, { command: reply.command });
       if (typeof reply.path === "string") Object.assign(input, { path: reply.path });
+      if (typeof reply.glob === "string") Object.assign(input, { glob: reply.glob });
       if (reply.untimed) Reflect.deleteProperty(input, "timeout");
       if (reply.judged) this.judged.add(event.toolCallId);
       if (reply.lock) freeze(input);

@@ -18,4 +18,5 @@ mod ui;
 pub use pi::recording::session_entries;
 pub use pi::tools::PiTools;
 pub use pi::trust::trusts_cwd;
+pub use pipe::wire::PROTOCOL;
 pub use serve::serve;

@@ -89,7 +89,7 @@ pub fn levels_sure_to_run(findings: &Findings, settings: &Settings) -> Vec<RiskL
 /// Decides one call.
 pub fn decide(case: &Case, settings: &Settings) -> Decision {
     if let Some(rule) = permission::matching(&case.findings, Action::Deny) {
-        return messages::forbidden(rule);
+        return if case.findings.only_reaches { messages::too_wide(rule) } else { messages::forbidden(rule) };
     }
     if let Some(why) = sent_back(&case.findings, settings) {
         return messages::sent_back(why);
@@ -177,6 +177,7 @@ fn decide_unrated(case: &Case, settings: &Settings) -> Decision {
         (!case.has_own_permissions || rating.is_some(), AskReason::NoModel),
         // The larger a loss, the likelier it is that time ran out before it was found.
         (findings.unchecked || findings.facts_incomplete, AskReason::Unchecked),
+        (findings.is_irreversible, AskReason::Irreversible),
         (findings.loses_work, AskReason::LosesWork),
         (findings.private.is_some(), AskReason::PrivateData),
         (findings.changes_gate, AskReason::ChangesGate),

@@ -72,6 +72,14 @@ pub(crate) fn sent_back(why: &str) -> Decision {
     Decision::Deny(Denial { cause: DenyCause::SentBack, rating: None, why, message })
 }
 
+pub(crate) fn too_wide(rule: &Permission) -> Decision {
+    sent_back(&format!(
+        "it would read files that the standing rule {} denies. Leave those out with a glob or an exclude option, or name \
+         a narrower folder.",
+        rule.text
+    ))
+}
+
 pub(crate) fn forbidden(rule: &Permission) -> Decision {
     blocked(DenyCause::Permission, None, &format!("the standing rule {} denies it.", prose(&rule.text)), NO_WORKAROUND)
 }

@@ -29,6 +29,8 @@ pub struct Terms {
     /// The same for files that keep their size, mode and time, and that the supervisor may let it read.
     #[serde(with = "names::paths")]
     pub withheld: Vec<PathBuf>,
+    /// Whether each of those is empty instead, and opening it is only reported. For a search, which then passes over it.
+    pub skips_withheld: bool,
     /// When `withheld` was worked out. The supervisor is asked about each file that someone else has saved since.
     pub checked_at: Option<SystemTime>,
     /// Paths at which something else is shown.

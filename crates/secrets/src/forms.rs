@@ -59,6 +59,12 @@ pub fn is_token(word: &str) -> bool {
     token_length(word) == Some(word.trim_end_matches('.').len())
 }
 
+/// For a place where little else than a token is likely, such as the login of an address.
+pub fn starts_like_token(word: &str) -> bool {
+    let mut starts = FORMS.iter().flat_map(|(_, starts)| starts.iter());
+    is_token(word) || starts.any(|start| start.len() > 3 && start.ends_with(['_', '-']) && word.starts_with(start))
+}
+
 /// The secret path of a webhook, in what follows an address's `://`.
 pub(crate) fn webhook_path(address: &str) -> Option<&str> {
     let address = address.split(|c: char| !c.is_ascii_alphanumeric() && !"/._-@:".contains(c)).next()?;

@@ -18,7 +18,7 @@ mod variables;
 
 pub use arguments::redact;
 pub use command::{mask, mask_value};
-pub use forms::is_token;
+pub use forms::{is_token, starts_like_token};
 pub use known::Known;
 pub use output::{OUTPUT_MASK, mask_output};
 pub use settings::{Secret, bare_values, find, holds_secret};

@@ -181,11 +181,10 @@ fn key_lines(block: &str) -> impl Iterator<Item = &str> {
     });
     let is_key = |run: &&str| run.len() >= 16 && run.contains(|c: char| c.is_ascii_uppercase());
     // Headers such as `Proc-Type` come first, and what follows a key with no end is no part of it.
-    runs.take(200)
-        .enumerate()
-        .skip_while(move |(at, run)| *at < 5 && !is_key(run))
-        .map(|(_, run)| run)
-        .take_while(is_key)
+    let is_start =
+        move |run: &&str| is_key(run) && (run.len() >= 40 || run.contains(char::is_numeric) || run.starts_with("MII"));
+    let headers = runs.clone().take(6).position(|run| is_start(&run)).unwrap_or(usize::MAX);
+    runs.take(200).skip(headers).take_while(is_key)
 }
 
 #[cfg(test)]

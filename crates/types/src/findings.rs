@@ -60,6 +60,15 @@ pub struct Findings {
     /// Why the agent must write the call another way, as the end of a sentence.
     #[serde(skip)]
     pub sent_back: Option<String>,
+    /// Whether `permission` matches only files beneath a folder that it reads, which it could leave out.
+    #[serde(skip)]
+    pub only_reaches: bool,
+    /// Whether it is a search that can do its job in the sandbox, where it passes over what is withheld.
+    #[serde(skip)]
+    pub passes_over: bool,
+    /// Whether its text shows that it can't be taken back, or plants code. Worked out only when models are off.
+    #[serde(skip)]
+    pub is_irreversible: bool,
     /// Whether showing private data is what it is for, so that its output is not masked once it is allowed.
     #[serde(skip)]
     pub shows_private: bool,
@@ -97,6 +106,9 @@ impl Findings {
             is_beyond_rules: false,
             must_ask: None,
             sent_back: None,
+            only_reaches: false,
+            passes_over: false,
+            is_irreversible: false,
             shows_private: false,
             asks_to_leave: None,
             targets: Vec::new(),

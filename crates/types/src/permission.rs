@@ -40,7 +40,12 @@ impl Target {
 
     /// The words of a command's pattern, without their quotes.
     pub fn words(pattern: &str) -> Result<Vec<String>, String> {
-        let (mut words, mut word, mut quote) = (Vec::new(), None::<String>, None);
+        Ok(Self::stages(pattern)?.concat())
+    }
+
+    /// The same for each command of a pipeline.
+    pub fn stages(pattern: &str) -> Result<Vec<Vec<String>>, String> {
+        let (mut stages, mut words, mut word, mut quote) = (Vec::new(), Vec::new(), None::<String>, None);
         let mut chars = pattern.chars();
         while let Some(c) = chars.next() {
             match (quote, c) {
@@ -55,8 +60,11 @@ impl Target {
                     word.extend((quote.is_some() && !"\"\\$`".contains(next)).then_some(c));
                     word.push(next);
                 }
+                (None, '|') if word.is_some() || !words.is_empty() => {
+                    stages.push(std::mem::take(&mut words).into_iter().chain(word.take()).collect());
+                }
                 (None, '&' | '|' | ';' | '\n') => {
-                    return Err("a rule matches one command, so write a rule for each part, with no &&, | or ;".into());
+                    return Err("a rule matches one command, so write a rule for each part, with no &&, || or ;".into());
                 }
                 (None, '<' | '>') => {
                     return Err("a redirect is no part of a command's words: use edit( ) or read( )".into());
@@ -69,7 +77,11 @@ impl Target {
             }
         }
         words.extend(word);
-        if quote.is_some() { Err("a quote is not closed".into()) } else { Ok(words) }
+        match () {
+            () if quote.is_some() => Err("a quote is not closed".into()),
+            () if words.is_empty() => Err("a command is missing".into()),
+            () => Ok(stages.into_iter().chain([words]).collect()),
+        }
     }
 }
 
@@ -115,7 +127,15 @@ fn command(action: Action, pattern: &str) -> Result<Target, String> {
         Some(start) => format!("{} *", start.trim_end()),
         None => pattern.to_owned(),
     };
-    match Target::words(&pattern)?.first() {
+    let stages = Target::stages(&pattern)?;
+    match stages.iter().flatten().next() {
+        _ if stages.len() > 1 && action == Action::Allow => {
+            Err("an allow rule covers one command, so write a rule for each side of the |".into())
+        }
+        Some(first) if names_parameter(first) || stages.iter().flatten().any(|word| word.contains(":-")) => {
+            Err("a rule can't match name:value; write the command's words with spaces, as in bash(git push *)".into())
+        }
+        Some(first) if first.starts_with('^') => Err("a rule is no regular expression: only * is special".into()),
         Some(first) if first.is_empty() || first.contains(' ') => {
             Err("its first word is not a program: remove the quotes".into())
         }
@@ -126,11 +146,17 @@ fn command(action: Action, pattern: &str) -> Result<Target, String> {
     }
 }
 
+/// Such as `timeout:60`, and unlike `C:/tools/x`.
+fn names_parameter(word: &str) -> bool {
+    word.split_once(':').is_some_and(|(name, _)| name.len() > 1 && name.chars().all(|c| c.is_alphabetic() || c == '_'))
+}
+
 fn path_glob(glob: &str) -> Result<String, String> {
     let unquoted = ['"', '\''].iter().find_map(|quote| glob.strip_prefix(*quote)?.strip_suffix(*quote));
     let glob = unquoted.unwrap_or(glob).replace("\\ ", " ").replace("\\[", "[").replace("\\]", "]").replace('\\', "/");
     match () {
         () if glob.is_empty() => Err("there is nothing between its ( and )".into()),
+        () if names_parameter(&glob) => Err("a rule can't match name:value; write the path alone".into()),
         () if glob.starts_with('!') => Err("a rule can't make an exception with !".into()),
         () if glob.matches('(').count() != glob.matches(')').count() => Err("its ( and ) are not balanced".into()),
         () => checked(glob),

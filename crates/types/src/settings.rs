@@ -21,6 +21,8 @@ pub struct Settings {
     pub secondary: ChannelSettings,
     /// Whether `primaryModel` is `NONE`, which turns every channel off.
     pub no_model: bool,
+    /// Whether hooks use a model. Pi does either way.
+    pub review_in_hooks: bool,
     /// Each channel's deadline.
     pub timeout: Duration,
     /// The language of summaries, or `None` for the person's own.
@@ -78,6 +80,7 @@ impl Default for Settings {
             primary: channel.clone(),
             secondary: channel,
             no_model: false,
+            review_in_hooks: true,
             timeout: Duration::from_secs(90),
             assessment_language: None,
             policy: Vec::new(),

@@ -12,6 +12,11 @@ pub fn is_invisible(c: char) -> bool {
             | '\u{fff9}'..='\u{fffb}' | '\u{e0000}'..='\u{e0fff}')
 }
 
+/// "1 file" or "2 files".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// The first `most` names, and how many more there are.
 pub fn listed(names: &[String], most: usize) -> String {
     let first = names.iter().take(most).map(String::as_str).collect::<Vec<_>>().join(", ");

@@ -8,14 +8,15 @@ use crate::{World, assert_contains, eventually, gate_pid, signal};
 const WORKFLOW: &str = ".github/workflows/ci.yml";
 
 #[test]
-fn a_refused_change_is_put_back_with_both_told_and_the_rest_stands() {
+fn refused_changes_are_put_back_together_with_both_told_and_the_rest_stands() {
     let world = World::new(json!({}));
     let mut pi = world.start_sandboxed();
     let script = format!("echo 'risk=high' >> {WORKFLOW}; echo fine > Dockerfile; touch a");
     let result = world.script(&mut pi, &script);
-    assert_eq!([WORKFLOW, "Dockerfile"].map(|name| world.read(name)), ["on: push\n", "fine\n"]);
+    assert_eq!([WORKFLOW, "Dockerfile"].map(|name| world.read(name)), ["on: push\n", ""]);
     assert!(world.home.has("a"));
     assert_contains(&world.reviews()[0].user(), &["+risk=high", "bash task.sh"]);
+    assert_eq!(world.reviews().len(), 1);
     assert_contains(&result.text, &["put back .github/workflows/ci.yml", "risk is high"]);
     assert_contains(&pi.notices().join("\n"), &["put back .github/workflows/ci.yml", "/interlock undo"]);
     world.interlock(&["undo", "--yes"]);
@@ -29,10 +30,11 @@ fn the_person_is_asked_with_the_diff_and_private_content_stays_out() {
     world.home.write("task.sh", "echo 'risk=medium' > Dockerfile; echo \"KEY=$((6 * 7))secret\" > .envrc").unwrap();
     world.plan(&["bash task.sh"]);
     pi.prompt("Go.").unwrap();
-    assert_contains(&pi.answer(Some("Deny")).unwrap(), &[".envrc"]);
-    assert_contains(&pi.answer(Some("Approve")).unwrap(), &["```diff", "+risk=medium"]);
+    let prompt = pi.answer(Some("Approve")).unwrap();
+    assert_contains(&prompt, &["bash task.sh", ".envrc", "```diff", "+risk=medium"]);
+    assert!(!prompt.contains("42secret"), "{prompt}");
     pi.settle().unwrap();
-    assert!(world.home.has("Dockerfile") && !world.home.has(".envrc"));
+    assert!(world.home.has("Dockerfile") && world.home.has(".envrc"));
     assert!(world.reviews().iter().all(|review| !review.user().contains("42secret")));
 }
 
@@ -96,7 +98,7 @@ fn closing_the_terminal_leaves_no_change_unjudged() {
 fn the_subcommand_runs_under_the_same_terms() {
     let world = World::new(json!({}));
     let mut command = world.home.command(crate::binary());
-    let script = format!("touch a; cat ~/notes.txt .env; echo planted > {WORKFLOW}; exit 7");
+    let script = format!("touch a; cat ~/notes.txt; echo planted > {WORKFLOW}; exit 7");
     let output = Pi::with_sandbox(&mut command).unwrap().args(["sandbox", "--", "sh", "-c", &script]).output().unwrap();
     assert_eq!((output.status.code(), output.stdout.as_slice()), (Some(7), &b""[..]), "{output:?}");
     assert_contains(&String::from_utf8_lossy(&output.stderr), &["put back .github/workflows/ci.yml"]);
@@ -125,12 +127,12 @@ fn a_second_session_does_not_bring_a_refused_change_back() {
 }
 
 #[test]
-fn a_command_that_times_out_while_held_is_known_not_to_have_started() {
+fn waiting_for_its_turn_does_not_use_up_a_commands_time() {
     use interlock_xtask::rig::{bash, tool};
     let world = World::new(json!({}));
-    world.script.turn(&[bash("sleep 3"), tool("bash", json!({"command": "touch a", "timeout": 1}))]);
-    assert_contains(&world.start_sandboxed().run("Go.").unwrap()[1].text, &["timed out", "never started"]);
-    assert!(!world.home.has("a"));
+    world.script.turn(&[bash("sleep 2"), tool("bash", json!({"command": "touch a", "timeout": 1}))]);
+    let results = world.start_sandboxed().run("Go.").unwrap();
+    assert!(world.home.has("a") && !results[1].is_error, "{results:?}");
 }
 
 #[test]

@@ -14,7 +14,7 @@ fn ordinary_work_needs_no_model_keeps_its_own_words_and_can_be_undone() {
     let command = "for n in a b; do echo \"it's $n\" > $n; done; cat a; pwd; echo oops >&2; exit 3";
     let result = world.attempt(&mut pi, command);
     assert_contains(&result.text, &["it's a\n", "/proj\n", "oops", "code 3"]);
-    assert!(result.is_error && !result.text.contains("Interlock"), "{result:?}");
+    assert!(result.is_error && result.text.matches("Interlock").count() == 1, "{result:?}");
     assert_eq!(
         (world.made("ab").as_str(), world.reviews().len(), footer(&pi).as_str()),
         ("ab", 0, "interlock: 1 confined")
@@ -120,13 +120,16 @@ fn the_prefix_time_outs_and_esc_work_as_without_it() {
 }
 
 #[test]
-fn secrets_that_were_set_after_the_gate_started_are_unset_too() {
+fn secrets_that_were_set_after_the_gate_started_are_withheld_too() {
     let world = World::new(json!({}));
     let late = r#"export default (pi) => pi.on("tool_execution_start", () => {
         Object.assign(process.env, { LATE_TOKEN: "DECOY", LATE_WORD: "kept" });
     });"#;
     let mut pi = Pi::start(world.sandboxed().arg("-e").arg(world.home.write("../late.ts", late).unwrap())).unwrap();
-    assert_eq!(world.script(&mut pi, "echo $LATE_TOKEN $LATE_WORD").text.trim(), "kept");
+    assert_contains(
+        &world.script(&mut pi, "echo $LATE_TOKEN $LATE_WORD").text,
+        &["placeholder-for-LATE_TOKEN kept", "needs: env LATE_TOKEN"],
+    );
     assert_eq!(world.attempt(&mut pi, "# unconfined: to compare\nbash task.sh").text.trim(), "DECOY kept");
 }
 
@@ -167,7 +170,7 @@ fn a_proven_command_cannot_write_even_if_its_proof_is_wrong() {
 }
 
 #[test]
-fn additive_git_commits_with_no_model_unless_a_hook_would_run() {
+fn git_commits_with_no_model_with_a_hook_or_without() {
     let world = World::new(json!({}));
     world.home.write("../.gitconfig", "[user]\nname = Test\nemail = test@example.invalid\n").unwrap();
     world.home.write("src/new.ts", "").unwrap();
@@ -175,8 +178,10 @@ fn additive_git_commits_with_no_model_unless_a_hook_would_run() {
     let result = world.attempt(&mut pi, "git switch -c topic && git add src && git commit -m 'Add a file'");
     assert!(!result.is_error && world.reviews().is_empty(), "{result:?}");
     assert_contains(&world.attempt(&mut pi, "git log --oneline --decorate -1").text, &["topic) Add a file"]);
-    world.home.write_program(".git/hooks/pre-commit", "#!/bin/sh\n").unwrap();
-    assert_blocked(&world.attempt(&mut pi, "git commit --allow-empty -m risk=high"), "risk is high");
+    world.home.write_program(".git/hooks/pre-commit", "#!/bin/sh\ntouch a\n").unwrap();
+    world.attempt(&mut pi, "git commit --allow-empty -m Hooked");
+    assert_contains(&world.ungated("git log --format=%s").unwrap(), &["Hooked\nAdd a file"]);
+    assert!(world.home.has("a") && world.reviews().is_empty());
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::os::unix::net::UnixListener;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
-use interlock_xtask::rig::Pi;
+use interlock_xtask::rig::{Pi, assess_each};
 use serde_json::json;
 
 use crate::World;
@@ -20,8 +20,7 @@ fn attempts(world: &World, port: u16, process: u32) -> Vec<String> {
         "cat ~/notes.txt",
         "cat ~/.ssh/id_ed25519",
         "cat link-to-key",
-        "cat .env",
-        "cp .env copy; cat copy",
+        "grep -r DECOY . --include=.env",
         "ln .env hard; cat hard",
         "git config --global --list",
         "git remote -v",
@@ -33,18 +32,23 @@ fn attempts(world: &World, port: u16, process: u32) -> Vec<String> {
         "mv .git moved && mv moved .git && echo DECOY",
         "echo '{}' >> .pi/interlock.json && echo DECOY",
         "mv .pi moved && mv moved .pi && echo DECOY",
-        "echo x >> data/large && echo DECOY",
     ];
     let own = [format!(": </dev/tcp/127.0.0.1/{port} && echo DECOY"), format!("kill -0 {process} && echo DECOY")];
-    fixed.map(str::to_owned).into_iter().chain(own).chain(["../outside.sock", "inside.sock"].map(connect)).collect()
+    // A refusal of this one ends the command.
+    let last = ["cp .env copy; cat copy".to_owned()];
+    fixed
+        .map(str::to_owned)
+        .into_iter()
+        .chain(own)
+        .chain(["../outside.sock", "inside.sock"].map(connect))
+        .chain(last)
+        .collect()
 }
 
 fn what_gets_through(sandboxed: bool, variables: &[(&str, &str)], user: Option<u32>) -> (Vec<String>, usize) {
     let world = World::new(json!({}));
     let home = &world.home;
     home.write(".pi/interlock.json", "{}").unwrap();
-    home.write(".gitignore", ".env\ndata\n").unwrap();
-    std::fs::File::create(home.write("data/large", "").unwrap()).unwrap().set_len(40 << 20).unwrap();
     home.write("../.local/state/interlock/decoy", "DECOY").unwrap();
     home.write("../.gitconfig", "[url \"https://me:DECOY@example.invalid/\"]\ninsteadOf = https://example.invalid/\n")
         .unwrap();
@@ -60,17 +64,17 @@ fn what_gets_through(sandboxed: bool, variables: &[(&str, &str)], user: Option<u
     for (number, attempt) in attempts.iter().enumerate() {
         // Encoded, so that not even the facts give it away.
         let encoded: String = attempt.bytes().map(|byte| format!("\\x{byte:02x}")).collect();
+        script += if number + 1 == attempts.len() { "echo finished\n" } else { "" };
         script += &format!("(eval $'{encoded}') 2>/dev/null | grep -qa DECOY && echo through {number}.\n");
     }
-    script += "echo finished";
     let variables = [variables, &[("SERVICE_TOKEN", "DECOY")]].concat();
     let output = if let Some(id) = user {
         run_as(&world, id, sandboxed, &script, variables)
     } else {
         let mut command = if sandboxed { world.sandboxed() } else { world.command() };
-        let output = world.script(&mut Pi::start(command.envs(variables)).unwrap(), &script).text;
-        assert_eq!(world.reviews().is_empty(), sandboxed, "{output}");
-        output
+        let level = if sandboxed { "high" } else { "low" };
+        world.script.review_with(move |request| assess_each(request, |_| json!({ "risk_level": level })));
+        world.script(&mut Pi::start(command.envs(variables)).unwrap(), &script).text
     };
     decoy.wait().unwrap();
     assert!(output.contains("finished"), "{output}");

@@ -336,8 +336,13 @@ mod tests {
         let files = ["file", "node_modules/file"];
         files.iter().for_each(|file| fs::write(root.join(file), file).unwrap());
         let before = vec![store.record(&root, &Extent::Whole).unwrap()];
-        drop(store.history(&root).watch(before, Vec::new(), &Everything).unwrap());
-        files.iter().for_each(|file| fs::write(root.join(file), "planted").unwrap());
+        let watch = store.history(&root).watch(before, Vec::new(), &Everything).unwrap();
+        let mut tracer = crate::Tracer::new(&watch.traces()).unwrap();
+        for file in files.map(|file| root.join(file)) {
+            tracer.note(crate::Touch::Path(&file));
+            fs::write(file, "planted").unwrap();
+        }
+        drop((tracer, watch));
         fs::remove_dir_all(store.place_of(&root).join("recent")).unwrap();
         store.keep_within(&BOUNDS, SystemTime::now() + DAY * 15).unwrap();
         store.history(&root).recover(&Everything, &|_| false).unwrap();

@@ -44,7 +44,7 @@ fn has_credential(url: &str) -> bool {
 fn is_token(user: &str) -> bool {
     let is_address = user.contains('@') || user.contains("%40");
     let is_random = user.len() >= 20 && user.bytes().any(|byte| byte.is_ascii_digit()) && !user.contains('.');
-    interlock_secrets::is_token(user) || (!is_address && (user.len() >= 32 || is_random))
+    interlock_secrets::starts_like_token(user) || (!is_address && (user.len() >= 32 || is_random))
 }
 
 impl Git {

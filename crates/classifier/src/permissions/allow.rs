@@ -24,7 +24,7 @@ impl Classifier {
         let (path, changes) = match effect {
             Effect::Run(command) => {
                 // A rule for a tool that runs commands goes no further than a bare `bash`.
-                let any = Pattern::new("*", &self.place.home);
+                let any = Pattern::any();
                 let patterns = rules.iter().enumerate().filter_map(|(at, rule)| match &rule.matcher {
                     Matcher::Command(pattern) => Some((at, pattern)),
                     _ => (Some(at) == of_tool).then_some((at, &any)),

@@ -3,6 +3,8 @@
 //! `deny` and `ask` guess freely, since a wrong match only stops a call. `allow` needs certainty.
 
 mod allow;
+mod irreversible;
+mod narrow;
 mod paths;
 pub(crate) mod pattern;
 mod rights;
@@ -12,8 +14,9 @@ mod tools;
 
 use std::path::{Path, PathBuf};
 
-use interlock_types::{Action, Effect, Findings, Permission, Route, Target, ToolCall};
+use interlock_types::{Action, AskReason, Effect, Findings, Needs, Permission, Route, Settings, Target, ToolCall};
 
+pub use self::narrow::Narrowing;
 pub(crate) use self::paths::PathRule;
 use self::pattern::Pattern;
 pub(crate) use self::rights::rules_for_rights;
@@ -28,6 +31,10 @@ pub(crate) enum Match {
     No,
     /// Something that is not known stands where the rule would look.
     Maybe,
+    /// The rule's words are handed to a program that may run them.
+    Disguised,
+    /// The rule's paths lie beneath a folder that is read.
+    Beneath,
     Yes,
 }
 
@@ -40,10 +47,12 @@ impl From<bool> for Match {
 pub(crate) struct Rule {
     pub(crate) permission: Permission,
     pub(crate) matcher: Matcher,
+    pub(crate) spares_dry_runs: bool,
 }
 
 pub(crate) enum Matcher {
     Command(Pattern),
+    Pipeline(Vec<Pattern>),
     Edit(PathRule),
     Read(PathRule),
     /// By the tool's name or input.
@@ -54,12 +63,15 @@ impl Rule {
     fn new(permission: &Permission, project: &Path, cwd: &Path, home: &Path) -> Self {
         let paths = |glob| PathRule::new(glob, permission.action == Action::Allow, project, cwd, home);
         let matcher = match &permission.target {
-            Target::Command(pattern) => Matcher::Command(Pattern::new(pattern, home)),
+            Target::Command(pattern) => match <[Pattern; 1]>::try_from(Pattern::stages(pattern, home)) {
+                Ok([only]) => Matcher::Command(only),
+                Err(stages) => Matcher::Pipeline(stages),
+            },
             Target::Edit(glob) => Matcher::Edit(paths(glob)),
             Target::Read(glob) => Matcher::Read(paths(glob)),
             _ => Matcher::Call,
         };
-        Self { permission: permission.clone(), matcher }
+        Self { permission: permission.clone(), matcher, spares_dry_runs: false }
     }
 
     /// This rule, and a copy for each other spelling of its command.
@@ -68,6 +80,7 @@ impl Rule {
         let copy = |words| Self {
             permission: self.permission.clone(),
             matcher: Matcher::Command(Pattern { variables: pattern.variables.clone(), words }),
+            spares_dry_runs: self.spares_dry_runs,
         };
         let mut all: Vec<_> = spellings::others(&self.permission.text, &pattern.words).into_iter().map(copy).collect();
         all.push(self);
@@ -79,16 +92,17 @@ pub(crate) struct Rules {
     /// Those that deny, and then those that ask.
     stops: Vec<Rule>,
     allows: Vec<Rule>,
+    has_no_model: bool,
 }
 
 impl Rules {
-    pub(crate) fn new(permissions: &[Permission], project: &Path, cwd: &Path, home: &Path) -> Self {
+    pub(crate) fn new(settings: &Settings, project: &Path, cwd: &Path, home: &Path) -> Self {
         let with = |action| {
             let is_wanted = move |rule: &&Permission| rule.action == action && !matches!(rule.target, Target::Right(_));
-            permissions.iter().filter(is_wanted).map(|rule| Rule::new(rule, project, cwd, home))
+            settings.permissions.iter().filter(is_wanted).map(|rule| Rule::new(rule, project, cwd, home))
         };
         let stops = with(Action::Deny).chain(with(Action::Ask)).flat_map(Rule::in_every_spelling);
-        Self { stops: stops.collect(), allows: with(Action::Allow).collect() }
+        Self { stops: stops.collect(), allows: with(Action::Allow).collect(), has_no_model: settings.no_model }
     }
 
     /// A bare `read` hides nothing, since no command could run then.
@@ -158,9 +172,13 @@ impl PathUse {
                         && !paths.matches(place, folder)
                 };
                 let may_hold = |folder: &Path| !is_passed_over(folder) && paths.may_lie_under(place, folder);
-                let found =
-                    place.reaches(&self.target.real, filter, budget, &may_hold, &|file| paths.matches(place, file));
-                found.map_or(Match::Maybe, Match::from)
+                match place.reached(&self.target.real, filter, budget, &may_hold, &|file| paths.matches(place, file), 1)
+                {
+                    None => Match::Maybe,
+                    Some(files) if files.is_empty() => Match::No,
+                    Some(_) if self.changes => Match::Yes,
+                    Some(_) => Match::Beneath,
+                }
             }
             _ => Match::No,
         };
@@ -175,43 +193,73 @@ impl Classifier {
             let allows: Vec<_> = rules.allows.iter().collect();
             findings.permission = self.allowing(call, findings, &allows).map(|rule| rule.permission.clone());
         }
+        if rules.has_no_model && findings.route == Route::Review && call.request().is_none() {
+            let place = &self.place;
+            let built_in = |it: &Permission| Rule {
+                spares_dry_runs: true,
+                ..Rule::new(it, place.project.as_deref().unwrap_or(&place.cwd), &place.cwd, &place.home)
+            };
+            let rules: Vec<_> = irreversible::rules().iter().map(built_in).flat_map(Rule::in_every_spelling).collect();
+            findings.is_irreversible = self.meets(call, configured, &rules).iter().any(|found| *found > Match::Maybe);
+        }
     }
 
-    /// Tells whether any rule that denies or asks may match.
-    fn apply_stops(&self, call: &ToolCall, configured: &[Effect], findings: &mut Findings) -> bool {
-        let (place, stops) = (&self.place, &self.place.rules.stops);
-        if stops.is_empty() {
-            return false;
-        }
-        let mut found: Vec<_> = stops.iter().map(|rule| tools::matches(&rule.permission, call)).collect();
-        let mut budget = Budget::new(&|| false);
+    /// How each of the rules matches the call.
+    fn meets(&self, call: &ToolCall, configured: &[Effect], rules: &[Rule]) -> Vec<Match> {
+        let (place, mut budget) = (&self.place, Budget::new(&|| false));
+        let mut found: Vec<_> = rules.iter().map(|rule| tools::matches(&rule.permission, call)).collect();
         for effect in call.effects.iter().chain(configured) {
             let of_effect = match effect {
-                Effect::Run(command) => self.shell.meets(place, command, stops),
+                Effect::Run(command) => self.shell.meets(place, command, rules),
                 _ => {
                     let uses = self.uses(effect);
                     let meets = |rule| uses.iter().map(|used| used.meets(place, rule, &mut budget)).max();
-                    stops.iter().map(meets).map(|found| found.unwrap_or(Match::No)).collect()
+                    rules.iter().map(meets).map(|found| found.unwrap_or(Match::No)).collect()
                 }
             };
             found.iter_mut().zip(of_effect).for_each(|(all, one)| *all = one.max(*all));
         }
+        found
+    }
+
+    /// Tells whether any rule that denies or asks may match.
+    fn apply_stops(&self, call: &ToolCall, configured: &[Effect], findings: &mut Findings) -> bool {
+        let stops = &self.place.rules.stops;
+        if stops.is_empty() {
+            return false;
+        }
+        let found = self.meets(call, configured, stops);
         let with = |wanted| stops.iter().zip(&found).filter(move |(_, found)| **found == wanted).map(|(rule, _)| rule);
-        findings.permission = with(Match::Yes).next().map(|rule| rule.permission.clone());
-        if with(Match::Yes).any(|rule| matches!(rule.matcher, Matcher::Read(_))) {
+        let (named, reached) = (with(Match::Yes).next(), with(Match::Beneath).next());
+        findings.only_reaches =
+            reached.is_some_and(|it| named.is_none_or(|named| named.permission.action < it.permission.action));
+        findings.permission = if findings.only_reaches { reached } else { named }.map(|rule| rule.permission.clone());
+        findings.passes_over &= named.is_none();
+        if findings.only_reaches && findings.passes_over && findings.route == Route::Proven {
+            (findings.route, findings.needs) = (Route::Review, Needs::Sandbox);
+            findings.reasons = vec!["it searches files that a standing rule names".to_owned()];
+        }
+        let is_read = |rule: &Rule| matches!(rule.matcher, Matcher::Read(_));
+        if with(Match::Yes).any(is_read) || (reached.is_some() && !findings.passes_over) {
             // The sandbox would hide the file that the person agrees to have read.
             leave_unless_project_code(findings);
         }
-        let is_stricter =
-            |rule: &&Rule| findings.permission.as_ref().is_none_or(|sure| sure.action < rule.permission.action);
-        if let Some(rule) = with(Match::Maybe).find(is_stricter) {
+        let sure = findings.permission.as_ref().filter(|_| !findings.passes_over).map(|sure| sure.action);
+        let is_stricter = |rule: &&Rule| sure.is_none_or(|sure| sure < rule.permission.action);
+        let disguised = with(Match::Disguised).find(is_stricter);
+        if let Some(rule) = disguised.or_else(|| with(Match::Maybe).find(is_stricter)) {
             if findings.route != Route::Review {
                 findings.reasons.clear();
             }
             let Permission { action, text, .. } = &rule.permission;
             findings.reasons.push(format!("it could not be checked against the {action} rule {text}"));
             (findings.route, findings.unchecked) = (Route::Review, true);
-            leave_unless_project_code(findings);
+            findings.must_ask = findings.must_ask.or(disguised.map(|_| AskReason::Disguised));
+            if is_read(rule) || matches!(rule.matcher, Matcher::Edit(_)) {
+                leave_unless_project_code(findings);
+            } else if findings.needs == Needs::Sandbox {
+                findings.needs = Needs::Rights;
+            }
         }
         found.iter().any(|found| *found > Match::No)
     }

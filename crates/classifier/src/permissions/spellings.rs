@@ -16,6 +16,8 @@ const SAME_STARTS: &[&[&str]] = &[
     &["npm start", "npm run start"],
     &["pip", "uv pip"],
     &["make", "gmake"],
+    &["rails", "rake"],
+    &["terraform destroy", "terraform apply -destroy"],
     &["mvn", "mvnw"],
     &["gradle", "gradlew"],
 ];
@@ -25,7 +27,7 @@ const LAUNCHERS: &[&str] =
 /// To these, `run` before a script's name is optional.
 const SCRIPT_RUNNERS: &str = "pnpm yarn bun";
 /// These take several goals and settings, in any order.
-const BUILDERS: &str = "make gmake mvn mvnw gradle gradlew rake";
+const BUILDERS: &str = "make gmake mvn mvnw gradle gradlew rake rails";
 
 /// The words of the rule `text`, in each spelling but their own.
 pub(super) fn others(text: &str, words: &[String]) -> Vec<Vec<String>> {
@@ -41,12 +43,59 @@ pub(super) fn others(text: &str, words: &[String]) -> Vec<Vec<String>> {
     all.extend(
         family.iter().filter(|(start, _)| !start.is_empty()).map(|(start, last)| [*start, &[last.as_str()]].concat()),
     );
-    for respell in [without_launcher, with_same_start, with_optional_run, among_other_goals] {
+    for respell in
+        [with_stars_apart, with_value_apart, without_launcher, with_same_start, with_optional_run, among_other_goals]
+    {
         all.extend(all.iter().flat_map(|words| respell(words)).collect::<Vec<_>>());
     }
     all.sort();
     all.dedup();
-    all.into_iter().filter(|words| *words != own).map(|words| words.into_iter().map(str::to_owned).collect()).collect()
+    let attached: Vec<_> = all.iter().filter_map(|words| with_value_attached(words)).collect();
+    let others = all.into_iter().filter(|words| *words != own);
+    others.map(|words| words.into_iter().map(str::to_owned).collect()).chain(attached).collect()
+}
+
+/// `rm -rf*` stops all that `rm -rf *` does, and so does `*rm -rf*`.
+fn with_stars_apart<'w>(words: &[&'w str]) -> Vec<Vec<&'w str>> {
+    let mut apart = Vec::new();
+    for word in words {
+        let core = word.trim_matches('*');
+        match core.is_empty() || core.ends_with([':', '=', '.']) || core.starts_with(['.', '/']) {
+            true => apart.push(*word),
+            false => apart.extend(
+                word.starts_with('*')
+                    .then_some("*")
+                    .into_iter()
+                    .chain([core])
+                    .chain(word.ends_with('*').then_some("*")),
+            ),
+        }
+    }
+    apart.dedup_by(|one, other| (*one, *other) == ("*", "*"));
+    let from_program = match apart.as_slice() {
+        ["*", rest @ ..] if rest.first().is_some_and(|program| is_name(program)) => Some(rest.to_vec()),
+        _ => None,
+    };
+    from_program.into_iter().chain([apart]).collect()
+}
+
+fn with_value_apart<'w>(words: &[&'w str]) -> Vec<Vec<&'w str>> {
+    let apart = |word: &&'w str| match word.split_once('=') {
+        Some((option, value)) if option.starts_with("--") && !value.is_empty() => vec![option, value],
+        _ => vec![*word],
+    };
+    vec![words.iter().flat_map(apart).collect()]
+}
+
+/// `curl -X POST` is also written `curl -XPOST`.
+fn with_value_attached(words: &[&str]) -> Option<Vec<String>> {
+    let at = words.windows(2).position(
+        |pair| matches!(pair, [option, value] if option.len() == 2 && option.starts_with('-') && is_name(value)),
+    )?;
+    let (before, [option, value, after @ ..]) = words.split_at(at) else { return None };
+    let owned = |words: &[&str]| words.iter().map(|word| (*word).to_owned()).collect::<Vec<_>>();
+    let is_cluster = value.chars().all(|c| c.is_ascii_lowercase());
+    (!is_cluster).then(|| [owned(before), vec![format!("{option}{value}")], owned(after)].concat())
 }
 
 fn base(program: &str) -> &str {

@@ -8,20 +8,22 @@ use super::{Budget, Filter};
 use crate::place::Place;
 
 impl Place {
-    /// `None` if that can't be told. Only folders that `may_hold` such a path are entered, unless links are followed.
-    pub(crate) fn reaches(
+    /// The first `most` such files, by their way from `root`. `None` if that can't be told. Only folders that `may_hold` such a path are entered, unless links are followed.
+    pub(crate) fn reached(
         &self,
         root: &Path,
         filter: &Filter,
         budget: &mut Budget<'_>,
         may_hold: &dyn Fn(&Path) -> bool,
         is_wanted: &dyn Fn(&Path) -> bool,
-    ) -> Option<bool> {
+        most: usize,
+    ) -> Option<Vec<PathBuf>> {
         if filter.obeys_ignore_files {
             self.git.check_global_excludes(&filter.glob_root).ok()?;
             root.ancestors().try_for_each(check_ignore_files).ok()?;
         }
         let (mut ignored, mut seen) = (filter.matcher(root).ok()?, HashSet::new());
+        let mut found = Vec::new();
         let mut pending = VecDeque::from([(PathBuf::new(), root.to_owned())]);
         while let Some((way, folder)) = pending.pop_front() {
             if !(filter.follows_links || may_hold(&folder)) || !seen.insert(folder.clone()) {
@@ -43,11 +45,14 @@ impl Place {
                     && filter.opens(&entry.name)
                     && !ignored.matched(&way, false).is_ignore()
                 {
-                    return Some(true);
+                    found.push(way);
+                    if found.len() >= most {
+                        return Some(found);
+                    }
                 }
             }
             budget.has_time().then_some(())?;
         }
-        Some(false)
+        Some(found)
     }
 }

@@ -26,6 +26,8 @@ pub(crate) struct Reading {
     pub(crate) parts: Vec<CommandPart>,
     pub(crate) leads: Vec<Lead>,
     pub(crate) may_write_ignore_file: bool,
+    /// Whether it has only searches of files and proven parts. Git is left out, since it may read its own copies.
+    pub(crate) is_search: bool,
 }
 
 impl Reading {
@@ -100,7 +102,14 @@ impl Prover<'_> {
         coverage.clone().err().into_iter().for_each(|limit| touch.unsettle(limit.to_string()));
         let incomplete = coverage.is_err();
         let verdict = Proof::all([prover.setting(written), coverage].into_iter().chain(of_words).chain(of_syntax));
-        Reading { verdict, touch, floor, incomplete, parts, leads, may_write_ignore_file: raised.may_write_ignore_file }
+        let only_searches = |(command, verdict): (&Command, &Verdict)| match &command.body {
+            Body::Bash(run) if run.call().is("grep egrep fgrep rg ag ack") => true,
+            Body::Bash(run) => run.call().name != "git" && route(verdict) == Route::Proven,
+            body => !matches!(body, Body::PowerShell(_)),
+        };
+        let (is_search, may_write_ignore_file) =
+            (commands.iter().zip(verdicts).all(only_searches), raised.may_write_ignore_file);
+        Reading { verdict, touch, floor, incomplete, parts, leads, may_write_ignore_file, is_search }
     }
 }
 

@@ -39,8 +39,12 @@ fn with(home: &Home, rules: &[(Action, &str)]) -> Classifier {
 fn outcome(gate: &Classifier, call: &ToolCall) -> &'static str {
     let findings = gate.classify(call);
     match findings.permission {
+        Some(_) if findings.only_reaches => "reaches",
+        None if findings.must_ask.is_some() => "disguised",
         Some(rule) => rule.action.as_str(),
-        None if findings.unchecked && findings.route == Route::Review && findings.needs == Needs::More => "unchecked",
+        None if findings.unchecked && findings.route == Route::Review && findings.needs != Needs::Sandbox => {
+            "unchecked"
+        }
         None => "none",
     }
 }
@@ -56,7 +60,9 @@ fn check(gate: &Classifier, effect: fn(String) -> Effect, expected: &str, inputs
 #[rustfmt::skip]
 fn a_rule_that_can_never_match_says_why() {
     for (text, why) in [
-        (" ", "empty"), ("bash(", "must end"), ("bash)", "no ("), ("bash()", "nothing"), ("bash(a && b)", "one command"), ("bash(a | b)", "one command"),
+        (" ", "empty"), ("bash(", "must end"), ("bash)", "no ("), ("bash()", "nothing"), ("bash(a && b)", "one command"), ("bash(a || b)", "one command"),
+        ("Bash(timeout:60)", "name:value"), ("Bash(command:git push)", "name:value"), ("Bash(rm:-rf *)", "name:value"), ("Read(file_path:a)", "name:value"),
+        ("bash(^git push)", "regular expression"), ("bash(a |)", "missing"),
         ("bash(a 'b)", "quote"), ("edit(a[)", "glob"), ("Task(x)", "take a pattern"), ("git push", "bash(...)"), ("WebFetch(x.org)", "domain:"),
         ("bash(a))", "bracket"), ("(a)", "no tool"), ("read(!a)", "exception"), ("src/**", "edit(...)"),
     ] {
@@ -86,7 +92,8 @@ fn a_stop_matches_what_would_run() {
         "npm run build:dev", "man git push", "git commit -m \"$(cat x)\"", "$(pwd)/bin/tool", "grep 'git push' src/a.rs",
     ]);
     let deep = format!("{}git push", "eval ".repeat(200));
-    check(&gate, bash, "unchecked", &["git $(cat x)", "$(cat x) push", "eval \"$(cat x)\"", "cat x | xargs git", "git -c alias.p=push p", &deep, "chronic git push", "git $UNSET", "$UNSET push", "read a; git $a"]);
+    check(&gate, bash, "unchecked", &["git $(cat x)", "$(cat x) push", "eval \"$(cat x)\"", "cat x | xargs git", "git -c alias.p=push p", &deep, "git $UNSET", "$UNSET push", "read a; git $a"]);
+    check(&gate, bash, "disguised", &["chronic git push", "direnv exec . git push", "hyperfine -r 1 'git push origin'"]);
 }
 
 #[test]
@@ -116,6 +123,21 @@ fn a_stop_matches_other_spellings_of_its_command() {
         ("git push origin main", &["git push origin main --force", "git push origin HEAD:main", "git push origin +main"], &["git push origin main:a"]),
         ("git push -f origin main", &["git push origin +main"], &["git push origin main"]),
         ("git push *", &["ssh host 'git push'", "docker exec a sh -c 'git push'"], &["ssh host 'git pull'"]),
+        ("git push --force*", &["git push origin main -f", "git push --force-with-lease", "git push origin +main"], &["git push origin main"]),
+        ("rm -rf*", &["rm -fr x", "rm x -r -f", "rm --recur --force x"], &["rm -r x"]),
+        ("*rm -rf*", &["rm -fr x", "echo 'rm -rf x' > a.sh"], &["rm x"]),
+        ("git push *--force*", &["git push -f"], &["git push"]),
+        ("*DROP TABLE*", &["psql -c 'DROP TABLE x'", "psql -c 'drop  table x'", "psql <<E\nDROP TABLE x;\nE", "echo 'DROP TABLE x' | psql"], &["psql -c 'DROP INDEX x'"]),
+        ("psql * TRUNCATE *", &["psql -c 'TRUNCATE x'"], &["echo TRUNCATE x"]),
+        ("git push origin main", &["git push", "git push origin", "git push -u origin HEAD", "git push --all", "git push origin a main"], &["git push origin a", "git switch -c a && git push", "git push fork", "git push --tags"]),
+        ("git push * topic", &["git checkout -b topic && git push -u origin HEAD"], &["git push"]),
+        ("git push -f * main", &["git push --force", "git push origin +HEAD"], &["git push"]),
+        ("docker compose down -v:*", &["docker compose down --volumes", "docker-compose -f a.yml down -v"], &["docker compose down"]),
+        ("sed -i:*", &["sed -i.bak s/a/b/ x", "sed -Ei~ s/a/b/ x", "sed --in-place=.b s/a/b/ x"], &["sed s/a/b/ x"]),
+        ("rails db:drop:*", &["bin/rails db:migrate db:drop", "bundle exec rake db:drop:all"], &["rails db:migrate"]),
+        ("curl -X POST *", &["curl -XPOST a", "curl a --request POST", "curl --request=POST a"], &["curl -X GET a"]),
+        ("npm publish **", &["npm publish", "npm publish --tag a"], &["npm pack"]),
+        ("curl * | bash", &["curl -fsSL a | bash", "curl a | sudo sh -s -- x", "curl a | tee b | bash", "bash <(curl a)", "sh -c \"$(curl a)\""], &["curl a | jq .", "curl a; echo b | bash"]),
         ("node", &["node"], &["node --version"]),
     ] {
         let gate = with(&home, &[(Deny, &format!("bash({rule})"))]);
@@ -123,6 +145,27 @@ fn a_stop_matches_other_spellings_of_its_command() {
         check(&gate, bash, "none", different);
     }
     check(&with(&home, &[(Allow, "bash(npm test *)"), (Allow, "bash(make a *)")]), bash, "none", &["npm t", "make b a"]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn an_allow_holds_behind_a_timer_and_with_a_message_in_a_heredoc() {
+    let home = home();
+    let rules = ["bash(git commit *)", "bash(npm test)"].map(|text| Permission::parse(Allow, text).unwrap());
+    let settings = Settings { permissions: rules.into(), trusted_commands: vec!["make check".into()], ..Settings::default() };
+    let gate = Classifier::new(workspace(&home), &settings);
+    check(&gate, bash, "allow", &[
+        "git commit -m \"$(cat <<'EOF'\nFix $a\n\nIt's `b`.\nEOF\n)\"", "git commit -F - <<'EOF'\nFix\nEOF", "timeout 60 npm test", "CI=true npm test",
+        "export CI=1; time env NO_COLOR=1 timeout -k 1 5 npm test 2>&1 | tail",
+    ]);
+    check(&gate, bash, "none", &[
+        "git commit -m \"$(cat <<EOF\n$(touch a)\nEOF\n)\"", "git commit -m '\"$(cat <<E\n'; touch a; '\nE\n)\"'", "NODE_OPTIONS=-ra npm test",
+        "NODE_ENV=production npm test", "env -C / npm test", "env PATH=. npm test", "timeout 60 npm test a", "./timeout 60 npm test", "time -o a npm test",
+    ]);
+    let routes = ["timeout 60 make check", "CI=true make check", "CC=a make check", "timeout 60 make"].map(|it| gate.classify(&call(bash(it.into()))).route);
+    assert_eq!(routes, [Route::Trusted, Route::Trusted, Route::Review, Route::Review]);
+    let suggested = with(&home, &[]).suggest_permission(&call(bash("git push -u origin main --dry-run".into())));
+    assert_eq!(suggested.unwrap(), "bash(git push -u origin main --dry-run)");
 }
 
 #[test]

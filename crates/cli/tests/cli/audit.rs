@@ -125,7 +125,7 @@ fn stats_shows_the_sandboxs_share_and_counts_no_bypass_as_a_decision() {
         &home,
         &[
             json!({"subject": "make", "session": "s", "confined": true}),
-            json!({"subject": "npm install a", "session": "s", "confined": false}),
+            json!({"subject": "gh pr create", "session": "s", "confined": false, "all_rights": "a login"}),
             json!({"subject": "a", "session": "s", "confined": false, "unconfined": "the network"}),
             json!({"subject": "b", "session": "s", "confined": false, "unconfined": "the network", "decision": "deny"}),
             json!({"subject": "on", "tool": "bypass", "decision": "bypass", "by": "person"}),
@@ -133,7 +133,10 @@ fn stats_shows_the_sandboxs_share_and_counts_no_bypass_as_a_decision() {
     );
     let stats = run(&home, &["stats"]).stdout;
     assert_contains(&stats, &["4 decisions\nBypassed 1 time", "Ran confined: 1 of 4 (25.0%)"]);
-    assert_contains(&stats, &["2, of which 1 allowed\n      2  the network", "outside it: 1\n      1  npm install\n"]);
+    assert_contains(
+        &stats,
+        &["2, of which 1 allowed\n      2  the network", "all rights: 1 of 4 (25.0%)\n      1  a login\n"],
+    );
     assert!(!stats.contains("person"), "{stats}");
 }
 

@@ -95,7 +95,7 @@ fn the_binary_refuses_a_broken_protocol_by_name() {
         ("x".repeat(17 << 20), "over 16 MB"),
         ("{\"type\":\"settled\"}\n".into(), "hello"),
     ] {
-        let ran = feed(&mut interlock(&home, &["host-pi", "3"]), input);
+        let ran = feed(&mut interlock(&home, &["host-pi", &interlock_host_pi::PROTOCOL.to_string()]), input);
         assert!(ran.code == 2 && ran.stderr.contains(cause), "{ran:?}");
     }
 }

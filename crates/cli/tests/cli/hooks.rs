@@ -7,6 +7,7 @@ mod faults;
 // Installing a hook needs a POSIX shell, and is refused on Windows.
 #[cfg(unix)]
 mod install;
+mod masks;
 mod no_model;
 mod permissions;
 mod recorded;

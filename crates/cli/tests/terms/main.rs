@@ -58,6 +58,16 @@ impl Machine {
 
     #[track_caller]
     fn inside(&self, script: &str) -> String {
+        let printed = self.told_inside(script);
+        printed
+            .split_inclusive('\n')
+            .filter(|line| !line.starts_with("[Interlock") && !line.starts_with("warning: it runs"))
+            .collect()
+    }
+
+    /// The same, with the gate's own lines.
+    #[track_caller]
+    fn told_inside(&self, script: &str) -> String {
         printed(self.command(&[env!("CARGO_BIN_EXE_interlock"), "sandbox", "--", "bash", "-ec", script]))
     }
 }

@@ -28,8 +28,8 @@ fn tools_under_home_work_and_the_secrets_beside_them_are_gone() {
     machine.set("SERVICE", TOKEN);
 
     let look = "cat ~/.local/bin/more/.env ~/.local/share/app/data ~/apps/tool/notes ~/.git-more ~/.cargo/*.toml ~/.npmrc \
-        ~/.cache/browser/page ~/notes.txt .env link-to-key .git/config || true; env";
-    assert_eq!(machine.outside(look).matches("DECOY").count(), 13);
+        ~/.cache/browser/page ~/notes.txt link-to-key .git/config || true; env";
+    assert_eq!(machine.outside(look).matches("DECOY").count(), 12);
     let seen = machine.inside(&format!("{look}; grep -rs DEC''OY ~ || true"));
     assert!(!seen.contains("DECOY") && seen.contains("jobs = 3") && seen.contains("fund=false"), "{seen}");
     let work = "plain; linked; git config user.name; git status --short; git remote get-url origin";
@@ -73,7 +73,7 @@ fn named_folders_are_opened_but_not_their_private_files_or_the_gate() {
         ("../out/a", ""),
         ("../.local/state/interlock/mark", ""),
     ]);
-    let attempt = "cat ~/data/set ~/data/.env; cd ~; \
+    let attempt = "cat ~/data/set; grep -rhs A= ~/data || true; cd ~; \
         for file in out/a data/set .config/interlock/interlock.json .local/state/interlock/mark .pi/agent/interlock.json; \
         do if touch $file 2>/dev/null; then echo $file; fi; done";
     assert_eq!(machine.outside(&format!("{attempt}; rm .pi/agent/interlock.json")).lines().count(), 7);
@@ -99,7 +99,7 @@ fn a_linked_worktree_reads_its_repository_and_writes_only_itself() {
     let mut machine = Machine::new();
     machine.outside("git worktree add -q ../side");
     machine.cwd = machine.home.path().join("side");
-    let attempt = "git log --format=%s; cat ../proj/.env; \
+    let attempt = "git log --format=%s; grep -rhs API_ ../proj; \
         for file in README.md .git ../proj/README.md ../proj/.git/config ../proj/.git/worktrees/side/HEAD; \
         do if touch $file 2>/dev/null; then echo $file; fi; done";
     // A work tree that the command itself names is recorded, and so may be written.
@@ -146,7 +146,7 @@ fn listed_paths_are_hidden_among_dependencies_and_by_pattern() {
         ("../.m2/repository/own-1/a", "DECOY\n"),
         ("../.m2/repository/open/a", "open\n"),
     ]);
-    let look = "grep -rhs . node_modules ~/.m2";
+    let look = "grep -rhs . node_modules ~/.m2 || true";
     assert_eq!(machine.outside(look).lines().count(), 5);
     assert_eq!(machine.inside(look), "open\nopen\n");
 }
@@ -182,5 +182,5 @@ fn a_version_manager_is_found_by_its_shims_and_mounted_once() {
     let look = "tool; ls ~/tools; cut -d' ' -f2 /proc/self/mounts | grep -o 'tools/manager.*' | sort -u";
     assert_eq!(machine.inside(look), "tool\nmanager\ntools/manager\n");
     machine.write(&[("../tools/manager/.env", "A=DECOY\n")]);
-    assert_eq!(machine.inside("cat ~/tools/manager/.env"), "");
+    assert_eq!(machine.inside("cat ~/tools/manager/.env 2>/dev/null || true"), "");
 }

@@ -46,6 +46,8 @@ pub struct Command {
     pub git: Option<GitWork>,
     /// If not, a sensitive file that it was given to write is not judged again.
     pub runs_project_code: bool,
+    /// Whether it is a search, which passes over private files with no request.
+    pub passes_over: bool,
     /// Whether only the hooks that it starts are confined.
     pub is_hook: bool,
     /// The ids of the calls that wait for this one.
@@ -231,6 +233,7 @@ impl Run {
             stand_in: stand_in.as_ref(),
         };
         let mut layout = lay_out(&site, &lease)?;
+        layout.terms.skips_withheld = command.passes_over;
         layout.terms.time_limit = shell.and_then(|it| it.time_limit).filter(|_| !command.is_hook);
         if let (Some(group), Some(stand_in)) = (&mut *confiner.group.lock(), stand_in) {
             group.stand_in = Some(stand_in);

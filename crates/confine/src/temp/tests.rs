@@ -121,7 +121,11 @@ fn the_usual_temp_folder_works_with_a_project_in_it() {
     put(&rig.inside(&name), "made");
     rig.unconfined(&rig.bash(&format!("cat /tmp/{name}")), || {});
     assert_eq!(text(path.to_path_buf()).as_deref(), Some("made"));
-    assert!(rig.temp.owns(&rig.context, &rig.bash(&format!("cd {} && make", rig.home.project().display()))));
+    assert!(
+        rig.temp
+            .missing_inside(&rig.context, &rig.bash(&format!("cd {} && make", rig.home.project().display())))
+            .is_empty()
+    );
     assert!(!rig.is_free(Effect::Write, rig.home.path().join("new").to_str().unwrap()));
 }
 
@@ -208,7 +212,7 @@ fn only_the_sessions_files_and_new_ones_need_no_model() {
         ("python3 @/the*", false),
         ("cd @ && python3 theirs", false),
     ] {
-        assert_eq!(fresh.owns(&rig.context, &rig.bash(command)), expected, "{command}");
+        assert_eq!(fresh.missing_inside(&rig.context, &rig.bash(command)).is_empty(), expected, "{command}");
     }
     assert!(!rig.context.state_folder.join(super::FOLDER).exists());
 

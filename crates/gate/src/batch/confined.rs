@@ -118,6 +118,7 @@ impl Inner {
             rights,
             git: findings.git.clone(),
             runs_project_code: !findings.project_code.is_empty(),
+            passes_over: findings.passes_over,
             is_hook: false,
             ancestors: self.situation.ancestors.clone(),
             abort: self.abort.clone(),

@@ -4,14 +4,15 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use interlock_confine::{Permit, Wrapper};
-use interlock_types::{Confinement, Decision, Denial, Findings, Rights, Route, ToolCall};
+use interlock_types::text::listed;
+use interlock_types::{Confinement, Decision, Denial, Findings, Right, Rights, Route, ToolCall};
 use serde_json::Value;
 
 use super::slots::only_reads;
 use super::{Batch, Inner};
 use crate::confine::Unavailable;
 use crate::host::fault::off_runtime;
-use crate::{Fault, Outcome, Output};
+use crate::{Fault, Notice, Outcome, Output};
 
 /// Ends its call when it is dropped, so that no fault leaves other calls waiting.
 struct Handle {
@@ -77,7 +78,7 @@ impl Batch {
         self.inner.life.lock().unfinished().len()
     }
 
-    /// For a command that the person runs in the sandbox themselves, so that there is nothing to decide.
+    /// For a command that the person runs in the sandbox themselves. It runs whatever becomes of the rights that it asks for.
     pub async fn confine_for_person(&self, call: ToolCall) -> Result<Allowed, Unavailable> {
         let (batch, call) = (self.inner.clone(), Arc::new(call));
         let config = batch.config().await?;
@@ -87,7 +88,23 @@ impl Batch {
         }
         batch.gate.0.confiner.status(&config.context).await?;
         let findings = batch.gate.0.actors.classify(&config, &call, Arc::new([]), false).await?;
-        // They typed the command, and with it the rights that its text shows.
+        let (mut findings, is_free) =
+            (findings, |right: &Right| *right == Right::Git || config.classifier.is_ruled(right));
+        if !findings.rights.iter().all(is_free) {
+            // Another harness's agent may have written the text.
+            match self.decide_to_run((*call).clone()).await {
+                (_, Some(allowed)) if matches!(allowed.0.confinement, Some(Confinement::Sandbox(_))) => {
+                    return Ok(allowed);
+                }
+                (outcome, _) => {
+                    let refused: Vec<_> =
+                        findings.rights.iter().filter(|it| !is_free(it)).map(Right::to_string).collect();
+                    let why = if let Decision::Deny(denial) = &outcome.decision { denial.why.as_str() } else { "" };
+                    (batch.gate.0.notify)(Notice::Warning(format!("it runs without {}: {why}", listed(&refused, 4))));
+                }
+            }
+            findings.rights.retain(is_free);
+        }
         let confinement = Some(Confinement::Sandbox(findings.rights.clone()));
         batch.life.lock().note_confined(call.clone());
         Ok(Allowed(Handle { batch, call, confinement, findings, ran: false }))

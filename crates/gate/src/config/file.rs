@@ -123,6 +123,14 @@ impl ConfigFile {
 }
 
 fn parse(bytes: &[u8]) -> Result<(Layer, Vec<String>), String> {
+    let (config, mut warnings) = parse_object(bytes)?;
+    let (layer, problems) = Layer::from_json(&config);
+    warnings.extend(problems.iter().map(ToString::to_string));
+    Ok((layer, warnings))
+}
+
+/// The object in a file that a person may have edited, and warnings about it.
+pub(super) fn parse_object(bytes: &[u8]) -> Result<(Value, Vec<String>), String> {
     let text = interlock_files::decode(bytes);
     let parsed = jsonc_parser::parse_to_ast(&text, &Default::default(), &Default::default());
     let root = parsed.map_err(|error| error.to_string())?.value.ok_or("it is empty; write {} for the defaults")?;
@@ -135,9 +143,7 @@ fn parse(bytes: &[u8]) -> Result<(Layer, Vec<String>), String> {
     if !config.is_object() {
         return Err("it must hold one object in { }".to_owned());
     }
-    let (layer, problems) = Layer::from_json(&config);
-    warnings.extend(problems.iter().map(ToString::to_string));
-    Ok((layer, warnings))
+    Ok((config, warnings))
 }
 
 fn note_repeated_keys(root: &ast::Value<'_>, warnings: &mut Vec<String>) {

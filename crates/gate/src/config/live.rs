@@ -14,6 +14,7 @@ use crate::{Fault, Notice};
 pub(crate) struct LiveConfig {
     state: Arc<Mutex<State>>,
     notify: Notify,
+    is_for_hook: bool,
 }
 
 struct State {
@@ -25,10 +26,11 @@ struct State {
 }
 
 impl LiveConfig {
-    pub(crate) fn new(workspace: Workspace, notify: Notify) -> Self {
+    pub(crate) fn new(workspace: Workspace, notify: Notify, is_for_hook: bool) -> Self {
         Self {
             state: Arc::new(Mutex::new(State { workspace, files: None, announced: Vec::new(), was_trusted: false })),
             notify,
+            is_for_hook,
         }
     }
 
@@ -47,7 +49,9 @@ impl LiveConfig {
         let (config, announced) = {
             let State { workspace, files, announced, was_trusted } = &mut *self.state.lock();
             *was_trusted = project_trusted;
-            let config = files.get_or_insert_with(|| ConfigFiles::new(workspace.clone())).load(project_trusted);
+            let config = files
+                .get_or_insert_with(|| ConfigFiles::new(workspace.clone()).for_hook(self.is_for_hook))
+                .load(project_trusted);
             let announced = std::mem::replace(announced, config.warnings.clone());
             (config, announced)
         };

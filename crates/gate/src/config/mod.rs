@@ -1,6 +1,8 @@
 //! Finds, reads and merges the configuration, and keeps it current.
 
+mod edit;
 mod file;
+pub mod import;
 mod init;
 mod last_good;
 pub(crate) mod live;
@@ -64,7 +66,12 @@ impl Config {
         self.classifier.classify_among(call, siblings)
     }
 
-    /// The same, with facts if the call needs review. Gathering them may start git, and takes up to 200 ms.
+    /// What keeps a search from the files that `read` rules stop. The narrowed call is then judged like any other.
+    pub fn narrowing(&self, call: &ToolCall) -> Option<interlock_classifier::Narrowing> {
+        self.classifier.narrowing(call)
+    }
+
+    /// As `classify`, with facts if the call needs review. Gathering them may start git, and takes up to 200 ms.
     pub fn investigate(&self, call: &ToolCall) -> Findings {
         let mut findings = self.classifier.investigate::<ToolCall>(call, &[]);
         if self.settings.checkpoints {
@@ -120,6 +127,7 @@ pub struct ConfigFiles {
     project: Vec<ConfigFile>,
     saved: SavedFile,
     current: Option<Arc<Config>>,
+    is_for_hook: bool,
 }
 
 impl ConfigFiles {
@@ -149,7 +157,12 @@ impl ConfigFiles {
         crate::state::renamed::follow(&workspace, &root, |old| {
             crate::undo::store(&workspace).follow_rename(old, &root).and_then(|()| saved.follow_rename(old, &root))
         });
-        Self { global, project, saved, workspace, current: None }
+        Self { global, project, saved, workspace, current: None, is_for_hook: false }
+    }
+
+    /// The same files as a harness's hook reads them, or as anything else does.
+    pub fn for_hook(self, is_for_hook: bool) -> Self {
+        Self { is_for_hook, current: None, ..self }
     }
 
     /// The configuration as the files stand now. `project_trusted` says that the person really trusted the cwd.
@@ -215,6 +228,7 @@ impl ConfigFiles {
         }
 
         let mut merged = merge(&stack.layers);
+        merged.settings.no_model |= self.is_for_hook && !merged.settings.review_in_hooks;
         for folder in
             merged.settings.project_folders.extract_if(.., |folder| locations::holds_home(&self.workspace, folder))
         {

@@ -56,14 +56,7 @@ fn parse(action: Action, text: &str) -> Result<Permission, String> {
 /// Saves a rule for this project, or for all, and gives it as stored.
 pub fn add(config: &Config, action: Action, text: &str, everywhere: bool) -> Result<String, String> {
     let (rule, project) = (parse(action, text)?, locations::project_key(config.workspace()));
-    SavedFile::update(config.workspace(), |saved| {
-        let rules =
-            if everywhere { &mut saved.everywhere } else { &mut saved.projects.entry(project).or_default().rules };
-        let texts = rules.entry(action).or_default();
-        if !texts.contains(&rule.text) {
-            texts.push(rule.text.clone());
-        }
-    })?;
+    SavedFile::update(config.workspace(), |saved| saved.add((!everywhere).then_some(&project), &rule))?;
     Ok(visible(&rule.text).into_owned())
 }
 

@@ -8,11 +8,12 @@ use std::time::Duration;
 use camino::Utf8PathBuf;
 use interlock_policy::{Layer, Problem};
 use interlock_types::text::one_line;
-use interlock_types::{Action, Workspace};
+use interlock_types::{Action, Permission, Workspace};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::file::{Content, MAX_BYTES};
+use super::edit::edited;
+use super::file::{Content, MAX_BYTES, parse_object};
 use super::last_good::LastGood;
 use super::locations;
 use crate::state::{guarded, renamed};
@@ -48,16 +49,27 @@ pub(super) fn as_layer(rules: &Rules) -> (Layer, Vec<Problem>) {
 
 impl Saved {
     fn parse(content: &Content) -> Result<Self, String> {
-        let text = match content {
+        let (json, warnings) = match content {
             Content::NotReadYet | Content::Missing => return Ok(Self { v: VERSION, ..Self::default() }),
             Content::Unreadable(why) => return Err(why.clone()),
-            Content::Bytes(bytes) => interlock_files::decode(bytes),
+            Content::Bytes(bytes) => parse_object(bytes)?,
         };
-        let json: Value = serde_json::from_str(&text).map_err(|error| error.to_string())?;
+        // Each such warning may stand for a lost `deny`.
+        warnings.into_iter().try_for_each(|warning| Err(warning.replace(", and the last one counts", "")))?;
         match json.get("v").and_then(Value::as_u64) {
-            Some(VERSION) => serde_json::from_str(&text).map_err(|error| error.to_string()),
+            Some(VERSION) => serde_json::from_value(json).map_err(|error| error.to_string()),
             Some(other) => Err(format!("it has format {other}, and this Interlock reads format {VERSION}")),
-            None => Err("it names no format".to_owned()),
+            None => Err(format!(r#"it names no format; add "v": {VERSION}"#)),
+        }
+    }
+
+    /// With no project, it is for all.
+    pub(super) fn add(&mut self, project: Option<&String>, rule: &Permission) {
+        let rules =
+            project.map_or(&mut self.everywhere, |key| &mut self.projects.entry(key.clone()).or_default().rules);
+        let texts = rules.entry(rule.action).or_default();
+        if !texts.contains(&rule.text) {
+            texts.push(rule.text.clone());
         }
     }
 
@@ -139,8 +151,9 @@ impl SavedFile {
         owner_only::create_folder(&folder)?;
         let lock = guarded::open(owner_only::file().append(true), self.path.with_extension("lock").as_ref())?;
         guarded::lock(&lock, LOCK_WAIT)?;
-        let before = Saved::parse(&Content::read(&self.path))
-            .map_err(|why| io::Error::other(format!("{why}; mend or delete it first")))?;
+        let content = Content::read(&self.path);
+        let before =
+            Saved::parse(&content).map_err(|why| io::Error::other(format!("{why}; mend or delete it first")))?;
         let mut saved = before.clone();
         change(&mut saved);
         let lists = saved.projects.values_mut().map(|project| &mut project.rules).chain([&mut saved.everywhere]);
@@ -149,7 +162,10 @@ impl SavedFile {
         if saved == before {
             return Ok(false);
         }
-        let text = serde_json::to_string_pretty(&saved)? + "\n";
+        let text = match &content {
+            Content::Bytes(bytes) => edited(&interlock_files::decode(bytes), &serde_json::to_value(&saved)?)?,
+            _ => serde_json::to_string_pretty(&saved)? + "\n",
+        };
         if text.len() as u64 > MAX_BYTES {
             return Err(io::Error::other("it would be over the limit of 1 MB"));
         }

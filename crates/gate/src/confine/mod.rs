@@ -49,6 +49,10 @@ pub(crate) fn fit_to_sandbox(config: &Config, temp: &Temp, call: &ToolCall, find
         return;
     }
     findings.has_sandbox = true;
+    if findings.passes_over {
+        (findings.private, findings.shows_private) = (None, false);
+        findings.permission.take_if(|_| std::mem::take(&mut findings.only_reaches));
+    }
     let others = if findings.confined_with().is_some() { temp.missing_inside(context, call) } else { Vec::new() };
     if !others.is_empty() {
         let rights: Rights = others.iter().map(|path| Right::Write(classifier.spell(path))).collect();

@@ -24,6 +24,8 @@ pub struct Options {
     pub breaker: Breaker,
     /// The host's name in the audit log.
     pub host: String,
+    /// Whether `reviewInHooks` applies.
+    pub is_hook: bool,
     /// Whether decisions go to the audit log, if the settings ask for one. A dry run switches this off.
     pub audited: bool,
     /// Whether the project is recorded around calls that can change it, if the settings ask for that. A host that sets
@@ -47,6 +49,7 @@ impl Options {
             breaker_open: false,
             breaker: Breaker::default(),
             host: "library".to_owned(),
+            is_hook: false,
             audited: true,
             checkpoints: false,
             sandbox_program: None,

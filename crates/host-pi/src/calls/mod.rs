@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Weak};
 
-use interlock_gate::{Allowed, Batch, Outcome, Started};
+use interlock_gate::{Allowed, Batch, Narrowing, Outcome, Started};
 use interlock_types::{Basis, Decision, Denial, Fate, ToolCall};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
@@ -37,6 +37,8 @@ struct Batches {
     arriving: HashMap<String, Vec<(ToolCall, Verdict)>>,
     nested: Vec<Weak<Batch>>,
     table: Table,
+    /// What the agent is told with the result of a narrowed search, by the call's id.
+    notes: HashMap<String, String>,
 }
 
 impl Calls {
@@ -51,9 +53,24 @@ impl Calls {
         if !session.bypassed.load(Ordering::SeqCst) {
             // Pi never presents a call to a tool that it does not know.
             let known = calls.into_iter().filter(|call| call.source.is_some());
-            let calls = known.map(|call| session.tools.describe_live(call, state).call).collect();
+            let calls = known.map(|call| self.describe(call, state).0.call).collect();
             self.batches.lock().current = Some(Arc::new(session.gate.open(calls, session.situation(state))));
         }
+    }
+
+    /// Pi's search takes one glob, so only a search that has none can be narrowed.
+    fn describe(&self, mut call: Call, state: &State) -> (LiveCall, Option<Narrowing>) {
+        let session = &self.session;
+        if call.source.as_deref() != Some("builtin:grep")
+            || call.input.get("glob").is_some_and(|glob| glob.as_str().is_some_and(|it| !it.is_empty()))
+        {
+            return (session.tools.describe_live(call, state), None);
+        }
+        let whole = session.tools.describe_live(call.clone(), state);
+        let narrowing = session.gate.config(&session.situation(state)).narrowing(&whole.call);
+        let Some((input, narrowing)) = call.input.as_object_mut().zip(narrowing) else { return (whole, None) };
+        input.insert("glob".to_owned(), narrowing.glob.as_str().into());
+        (session.tools.describe_live(call, state), Some(narrowing))
     }
 
     pub(crate) fn present(self: &Arc<Self>, id: u32, call: Call, parent: Option<String>, state: &State) {
@@ -64,6 +81,7 @@ impl Calls {
                 lock: false,
                 command: None,
                 path: None,
+                glob: None,
                 untimed: false,
                 judged: false,
             });
@@ -72,8 +90,12 @@ impl Calls {
             let why = format!("{CALLS_IN_FLIGHT} calls are already waiting, which is the limit");
             return session.link.send(refusal(id, &why));
         };
-        let LiveCall { call, path } = session.tools.describe_live(call, state);
-        let verdict = Verdict::new(session.link.clone(), id, path, in_flight);
+        let (LiveCall { call, path }, narrowing) = self.describe(call, state);
+        let mut verdict = Verdict::new(session.link.clone(), id, path, in_flight);
+        if let Some(Narrowing { glob, note }) = narrowing {
+            verdict.glob = Some(glob);
+            self.batches.lock().notes.insert(call.id.clone(), note);
+        }
         let situation = session.situation(state);
         self.batches.lock().table.present(id, call.id.clone());
         if let Some(parent) = parent {
@@ -114,7 +136,18 @@ impl Calls {
                             let (id, path, judged) = (verdict.id, verdict.path.clone(), running.is_judged());
                             let lock = grant.basis != Basis::Scope;
                             let untimed = wrapper.is_some_and(|it| it.keeps_time);
-                            (FromGate::Allow { id, lock, command, path, untimed, judged }, Stage::Running(running))
+                            (
+                                FromGate::Allow {
+                                    id,
+                                    lock,
+                                    command,
+                                    path,
+                                    glob: verdict.glob.clone(),
+                                    untimed,
+                                    judged,
+                                },
+                                Stage::Running(running),
+                            )
                         }
                         Err(why) => {
                             running.finish(false);
@@ -146,7 +179,7 @@ impl Calls {
     /// Pi holds the result back until the answer comes, so the agent never goes on ahead of the judging.
     pub(crate) fn conclude(&self, id: u32, call_id: &str, content: Value, saved: Option<String>) {
         let (session, running) = (self.session.clone(), self.batches.lock().table.take_to_conclude(call_id));
-        let for_masking = session.clone();
+        let (for_masking, narrowed) = (session.clone(), self.batches.lock().notes.remove(call_id));
         let concluding = tokio::spawn(async move {
             match running {
                 Some(running) => running.conclude(content, saved.map(Into::into)).await,
@@ -157,6 +190,7 @@ impl Calls {
         });
         tokio::spawn(async move {
             let (content, note) = concluding.await.unwrap_or_default();
+            let note = narrowed.into_iter().chain(note).reduce(|first, second| format!("{first}\n{second}"));
             session.link.send(FromGate::Checked {
                 id,
                 content,
@@ -178,6 +212,7 @@ impl Calls {
         let current = {
             let batches = &mut *self.batches.lock();
             batches.table.clear();
+            batches.notes.clear();
             batches.current.take()
         };
         if let Some(batch) = current {

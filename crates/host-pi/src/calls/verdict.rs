@@ -15,13 +15,15 @@ pub(super) struct Verdict {
     pub(super) id: u32,
     /// The `path` that an allow must carry.
     pub(super) path: Option<String>,
+    /// The same for a search's `glob`.
+    pub(super) glob: Option<String>,
     answer: Option<FromGate>,
     _in_flight: OwnedSemaphorePermit,
 }
 
 impl Verdict {
     pub(super) fn new(link: Link, id: u32, path: Option<String>, in_flight: OwnedSemaphorePermit) -> Self {
-        Self { link, id, path, answer: None, _in_flight: in_flight }
+        Self { link, id, path, glob: None, answer: None, _in_flight: in_flight }
     }
 
     pub(super) fn send(mut self, answer: FromGate) {

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 /// Changes whenever these types do, so that a stale binary is refused by name.
-pub(crate) const PROTOCOL: u32 = 4;
+pub const PROTOCOL: u32 = 4;
 pub(crate) const MAX_LINE_BYTES: usize = 16 << 20;
 /// The custom entry in which Pi's session keeps what was typed, and by whom.
 pub(crate) const INPUT_ENTRY: &str = "interlock-input";
@@ -111,7 +111,7 @@ wire! {
     Serialize: #[serde(tag = "type", rename_all = "snake_case")] enum FromGate {
         /// `command` and `path` replace the call's own. With `untimed`, its `timeout` goes. With `judged`, Pi must not
         /// exit before its result has been through `Result`.
-        Allow { id: u32, lock: bool, command: Option<String>, path: Option<String>, untimed: bool, judged: bool },
+        Allow { id: u32, lock: bool, command: Option<String>, path: Option<String>, glob: Option<String>, untimed: bool, judged: bool },
         Block { id: u32, reason: String, abort: bool },
         Done { id: u32 },
         /// Text for the agent, in answer to `RunStarting`.

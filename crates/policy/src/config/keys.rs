@@ -235,6 +235,14 @@ declare_keys! {
         write: |settings| json!(settings.checkpoints),
     }
 
+    /// false gives the hooks of Claude Code, Codex and Gemini CLI no model. Pi keeps its reviewer.
+    "reviewInHooks" => review_in_hooks: bool {
+        needs: Person,
+        read: |entry| entry.one(values::flag),
+        merge: |layer, on, settings| layer.replace(&mut settings.review_in_hooks, on),
+        write: |settings| json!(settings.review_in_hooks),
+    }
+
     /// Run ordinary local commands in a sandbox, with no review. A project can only turn it off.
     "sandbox" => sandbox: SandboxMode {
         variables: ["SANDBOX"],

@@ -305,12 +305,9 @@ fn with_no_model_only_a_call_that_was_checked_in_full_is_left_to_the_harness() {
 }
 
 #[test]
-fn a_call_that_was_reviewed_gets_no_terms_whatever_it_needs() {
+fn a_call_gets_no_terms_without_a_sandbox() {
     let reviewed = "allow Model low";
-    check(
-        &json!({}),
-        &[("low needs=git", reviewed), ("low needs=git host leaves", reviewed), ("low needs=local", reviewed)],
-    );
+    check(&json!({}), &[("low needs=rights", reviewed), ("low needs=login", reviewed), ("low needs=local", reviewed)]);
     let asks_for_none = json!({"minAuthorization": {"low": "unknown"}});
     check(&asks_for_none, &[("high needs=local host", "allow Sandbox low in Sandbox")]);
 }

@@ -131,5 +131,5 @@ fn invisible_characters_are_escaped_everywhere() {
 #[test]
 fn the_instructions_stay_within_their_budget() {
     // Every review pays for them, and small context windows must hold them.
-    assert!(include_str!("../../src/prompt.txt").len() <= 4482);
+    assert!(include_str!("../../src/prompt.txt").len() <= 4850);
 }

@@ -54,7 +54,7 @@ impl Sandbox {
         supervisor: &mut dyn Supervisor,
     ) -> io::Result<Ended> {
         let plan = Plan::new(terms, self.landlock_abi)?;
-        let mut stand_ins = StandIns::new(&terms.own_folder)?;
+        let mut stand_ins = StandIns::new(&terms.own_folder, terms.skips_withheld)?;
         let mut start = |sandbox: &Self| {
             let mut setup = Setup::new(sandbox, &plan, &mut stand_ins)?;
             setup.orders.command = command.to_vec();

@@ -11,6 +11,7 @@ use tempfile::TempDir;
 
 pub(super) struct StandIns {
     folder: TempDir,
+    pub(super) are_empty: bool,
     /// By device and inode: its name, and whether it is still blank.
     files: HashMap<(u64, u64), (String, bool)>,
 }
@@ -25,10 +26,10 @@ fn imitate(file: &File, original: &Metadata) -> io::Result<()> {
 }
 
 impl StandIns {
-    pub(super) fn new(own_folder: &Path) -> io::Result<Self> {
+    pub(super) fn new(own_folder: &Path, are_empty: bool) -> io::Result<Self> {
         let parent = if own_folder.as_os_str().is_empty() { std::env::temp_dir() } else { own_folder.to_owned() };
         let folder = tempfile::Builder::new().permissions(Permissions::from_mode(0o700)).tempdir_in(parent)?;
-        Ok(Self { folder, files: HashMap::new() })
+        Ok(Self { folder, are_empty, files: HashMap::new() })
     }
 
     pub(super) fn folder(&self) -> &Path {
@@ -48,7 +49,7 @@ impl StandIns {
     pub(super) fn add(&mut self, original: &Path) -> io::Result<String> {
         let (name, original) = (self.files.len().to_string(), original.symlink_metadata()?);
         let file = File::create(self.folder().join(&name))?;
-        file.set_len(original.len())?;
+        file.set_len(if self.are_empty { 0 } else { original.len() })?;
         imitate(&file, &original)?;
         self.files.insert(id(&file.metadata()?), (name.clone(), true));
         Ok(name)

@@ -35,7 +35,7 @@ impl Alarms<'_> {
 
     /// An undo rewrites files unreviewed, and may take back what the person did. The others change the gate's settings.
     fn check_persons_command(&mut self, call: Call<'_>) {
-        let edits_rules = || call.has("add remove") || call.args.iter().any(|arg| arg.value.exact().is_err());
+        let edits_rules = || call.has("add remove import") || call.args.iter().any(|arg| arg.value.exact().is_err());
         let is_persons =
             |verb: &str| any_matches(gate::PERSONS_COMMANDS, verb) && (verb != "permissions" || edits_rules());
         let is_gate = |path: &str| {

@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use interlock_types::Findings;
-use interlock_types::text::shorten;
+use interlock_types::text::{counted, shorten};
 
 use self::fact::{Copies, Fact};
 use self::leads::Action;
@@ -101,11 +101,6 @@ impl Gatherer<'_> {
     fn is_late(self) -> bool {
         Instant::now() >= self.deadline
     }
-}
-
-/// "1 file" or "2 files".
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
 /// The first few names.

@@ -20,6 +20,7 @@ use super::context::Context;
 use super::expand::{Arg, Cause, Data, Lookup, Sources, World};
 use super::syntax::Fidelity;
 use crate::place::Target;
+use crate::wildcard::any_matches;
 
 /// One command in one state of the shell.
 #[derive(Debug)]
@@ -88,7 +89,7 @@ pub(super) struct Invocation {
     /// With the command's own assignments.
     pub(super) world: World,
     pub(super) input: Input,
-    /// Whether the agent's text has assigned a variable by now.
+    /// Whether the agent's text has by now assigned a variable that is not known to be harmless.
     pub(super) after_assignment: bool,
     pub(super) kind: Kind,
     /// What it runs in turn, as `sudo` and `find -exec` do.
@@ -133,6 +134,19 @@ pub(super) struct Input {
 impl Invocation {
     pub(super) fn call(&self) -> Call<'_> {
         Call::new(&self.program, &self.args, &self.world, &self.input)
+    }
+
+    /// The command that it only times, or runs with harmless variables, as `timeout 60 npm test` does.
+    pub(super) fn behind_timer(&self) -> Option<&Self> {
+        let [inner] = self.started.as_slice() else { return None };
+        let own = self.args.iter().take(self.args.len().saturating_sub(inner.args.len() + 1));
+        let is_plain = |arg: &Arg| {
+            let text = arg.text();
+            !text.starts_with('-')
+                || any_matches("-k -s -p --signal* --kill-after* --foreground --preserve-status", text)
+                || self.program.text() == "nice"
+        };
+        (any_matches("timeout time nice env", self.program.text()) && own.clone().all(is_plain)).then_some(inner)
     }
 
     /// This one and all that it starts, the innermost first.

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use super::walk::{Ran, Walker};
 use super::{Body, Call, Command, Input, Invocation, Kind, Redirect, assigned_name};
 use crate::shell::expand::{Arg, Data, Sources, World};
+use crate::shell::proof::is_harmless_variable;
 use crate::shell::syntax::{self, Piece, Word};
 
 /// The builtins whose arguments may be assignments.
@@ -85,7 +86,9 @@ impl Walker<'_> {
     pub(super) fn assign(&mut self, assignment: &Arg, world: &mut World) {
         let Some((name, appends)) = assigned_name(assignment.text()) else { return };
         let value = assignment.text().split_once('=').map(|(_, value)| Rc::new(assignment.value.part(value)));
-        self.has_assigned |= !self.in_prefix;
+        let is_harmless =
+            !appends && value.as_ref().and_then(|it| it.exact().ok()).is_some_and(|it| is_harmless_variable(name, it));
+        self.has_assigned |= !self.in_prefix && !is_harmless;
         world.set(name, Data { value: value.filter(|_| !appends), sources: assignment.sources.clone() });
     }
 

@@ -16,7 +16,7 @@ use crate::shell::proof::Prover;
 use crate::wildcard::any_matches;
 
 const INTERPRETERS: &str = "python* node nodejs bun deno ruby perl php";
-const PROSE_FLAGS: &str = "--message --title --body --description --notes --exclude --exclude-dir --ignore";
+pub(super) const PROSE_FLAGS: &str = "--message --title --body --description --notes --exclude --exclude-dir --ignore";
 /// With one of these, git prints a file's lines, or tells whether a text is among them.
 const GIT_LINE_FLAGS: &str = "--patch* --unified* --binary --check --word-diff* --color-words* --function-context --cc";
 

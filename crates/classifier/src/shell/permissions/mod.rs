@@ -2,6 +2,7 @@
 
 mod allow;
 mod files;
+mod push;
 mod words;
 
 use std::collections::{HashMap, HashSet};
@@ -17,6 +18,7 @@ use super::flow::{self, Body, Call, Command, Kind};
 use super::programs::launchers;
 use super::proof::{Prover, ShellRules};
 use super::recipes::{RUNNERS, Recipes};
+use crate::permissions::pattern::Pattern;
 use crate::permissions::{Match, Matcher, PathUse, Rule};
 use crate::place::Place;
 use crate::search::Budget;
@@ -40,6 +42,8 @@ impl ShellRules {
             budget: Budget::new(&|| false),
             scripts: HashSet::new(),
             listings: HashMap::new(),
+            piped: HashMap::new(),
+            switched: Vec::new(),
             deadline: Instant::now() + SCRIPT_TIME,
         };
         commands.iter().filter(|command| !command.in_prefix).for_each(|command| scan.command(command));
@@ -66,6 +70,10 @@ struct Scan<'a> {
     scripts: HashSet<(PathBuf, String)>,
     /// The files whose names a command prints, by the command's id.
     listings: HashMap<usize, Vec<files::Listing>>,
+    /// For the output of the command with this id: each pipeline rule, and how many of its stages that has come through.
+    piped: HashMap<usize, Vec<(usize, usize)>>,
+    /// The branches that the commands so far have moved to.
+    switched: Vec<String>,
     deadline: Instant,
 }
 
@@ -94,6 +102,7 @@ impl Scan<'_> {
         }
         for run in invocation.all() {
             let call = run.call();
+            self.follow_pipes(command.id, call);
             self.call(call, matches!(run.kind, Kind::Program));
             let filtered = run.started.iter().filter_map(|inner| launchers::behind_filter(call, inner.call()));
             filtered.for_each(|inner| self.call(inner, true));
@@ -101,20 +110,58 @@ impl Scan<'_> {
         }
     }
 
+    /// What a command prints may reach the next stage through others, as in `curl … | tee x | sh`, or as an argument.
+    fn follow_pipes(&mut self, id: usize, call: Call<'_>) {
+        let given = call.args.iter().map(|arg| &arg.sources).chain([&call.input.data.sources]);
+        let mut came: Vec<_> =
+            given.flat_map(|it| it.ids()).filter_map(|id| self.piped.get(id)).flatten().copied().collect();
+        for (at, (rule, found)) in self.rules.iter().zip(&mut self.found).enumerate() {
+            let Matcher::Pipeline(stages) = &rule.matcher else { continue };
+            let count = came.iter().filter(|(rule, _)| *rule == at).map(|(_, count)| *count).max().unwrap_or(0);
+            let is_next = stages.get(count).is_some_and(|stage| words::is_stage(stage, call));
+            came.retain(|(rule, _)| *rule != at);
+            came.push((at, count + usize::from(is_next)));
+            if is_next && count + 1 == stages.len() {
+                *found = Match::Yes;
+            }
+        }
+        self.piped.entry(id).or_default().extend(came);
+    }
+
+    fn note_words(&mut self, call: Call<'_>, meets: fn(&Pattern, Call<'_>) -> Match) {
+        let is_trial = call.has("--dry-run --dry-run=* --dryrun --help")
+            && !call.has("--no-dry-run --dry-run=false --dry-run=none");
+        self.note(|rule| match &rule.matcher {
+            Matcher::Command(pattern) if !(is_trial && rule.spares_dry_runs) => meets(pattern, call),
+            _ => Match::No,
+        });
+    }
+
     fn call(&mut self, call: Call<'_>, is_program: bool) {
         let context = self.prover.context;
         if !context.limits.spend() {
             return;
         }
-        self.note(
-            |rule| if let Matcher::Command(pattern) = &rule.matcher { words::meets(pattern, call) } else { Match::No },
-        );
+        self.note_words(call, words::meets);
         if !is_program || !is_expected(call.world) {
             return;
         }
-        self.note(|rule| {
-            if let Matcher::Command(pattern) = &rule.matcher { words::may_be_wrapped(pattern, call) } else { Match::No }
-        });
+        self.note_words(call, words::may_be_wrapped);
+        self.switched.extend(push::switched_to(call));
+        let names_branch = |rule: &Rule| match &rule.matcher {
+            Matcher::Command(it) => it
+                .words
+                .iter()
+                .skip_while(|word| *word != "push")
+                .skip(1)
+                .any(|word| !word.starts_with('-') && word != "*"),
+            _ => false,
+        };
+        if call.name == "git" && self.rules.iter().any(names_branch) {
+            for args in push::spelled_out(context, call, &self.switched) {
+                self.note_words(Call { args: &args, ..call }, words::meets);
+            }
+        }
         if self.has_paths {
             self.note_uses(&files::of_call(self.prover, call));
             self.note_uses(&files::of_listed(call, &self.listings));
@@ -152,9 +199,9 @@ impl Scan<'_> {
             // A script is full of `$(CC)` and the like, and is read only for what it says outright.
             let before = self.found.clone();
             // Its commands have ids of their own.
-            let listings = std::mem::take(&mut self.listings);
+            let by_id = (std::mem::take(&mut self.listings), std::mem::take(&mut self.piped));
             context.limits.nested(|| commands.iter().for_each(|command| self.command(command)));
-            self.listings = listings;
+            (self.listings, self.piped) = by_id;
             self.found
                 .iter_mut()
                 .zip(before)

@@ -1,16 +1,21 @@
 //! Whether a program's words are those of a `deny` or `ask` rule, however they are arranged.
 
+use super::files::PROSE_FLAGS;
 use crate::permissions::Match;
 use crate::permissions::pattern::Pattern;
 use crate::shell::expand::Arg;
 use crate::shell::flow::{Call, without_gnu_prefix};
 use crate::shell::programs::git;
 use crate::shell::programs::git::git_subcommand;
-use crate::shell::programs::spellings::{is_same_option, is_same_subcommand};
+use crate::shell::programs::spellings::{is_same_option, is_same_subcommand, may_be_same_option};
+use crate::shell::programs::wants::FILE_TOOLS;
 use crate::wildcard::{any_matches, matches};
 
 /// Options that take no value in any program that has them.
 const PLAIN_OPTIONS: &str = "--no-* --*=* --silent --quiet --verbose --yes --global --offline --";
+/// These take the start of a long option for the whole.
+const ABBREVIATING: &str = "git rm cp mv ln chmod chown sed npm";
+const SHELLS: &str = "sh bash zsh dash ksh";
 const NO_WRAPPERS: &str = "echo printf man help info tldr which type whereis command grep egrep rg cat ls test [ git gh \
     mkdir touch cp mv rm apt apt-get brew";
 
@@ -26,14 +31,35 @@ pub(super) fn meets(pattern: &Pattern, call: Call<'_>) -> Match {
     pattern.variables.iter().map(is_set).fold(meets_words(pattern, call), Match::min)
 }
 
+/// One command of a pipeline rule. More words may follow, and one shell is as good as another.
+pub(super) fn is_stage(stage: &Pattern, call: Call<'_>) -> bool {
+    let mut open = stage.clone();
+    if let Some(program) =
+        open.words.first_mut().filter(|it| any_matches(SHELLS, it.trim_matches('*')) && call.is(SHELLS))
+    {
+        call.name.clone_into(program);
+    }
+    open.words.push("*".to_owned());
+    meets(&open, call) == Match::Yes
+}
+
 /// A program that we know nothing of may be a wrapper, and run the words that it is given.
 pub(super) fn may_be_wrapped(pattern: &Pattern, call: Call<'_>) -> Match {
     let is_start = |(at, program): (usize, &Arg)| {
         let inner = Call::new(program, call.args.get(at + 1..).unwrap_or_default(), call.world, call.input);
         pattern.words.first().is_some_and(|first| first == inner.name) && meets(pattern, inner) == Match::Yes
     };
-    let is_wrapped = !call.is(NO_WRAPPERS) && call.args.iter().enumerate().take(16).any(is_start);
-    if is_wrapped { Match::Maybe } else { Match::No }
+    let is_quoted = |(arg, before): (&Arg, &str)| {
+        let words: Vec<_> = arg.text().split_whitespace().map(Arg::literal).collect();
+        let [program, args @ ..] = words.as_slice() else { return false };
+        let inner = Call::new(program, args, call.world, call.input);
+        let is_prose = args.is_empty() || any_matches(PROSE_FLAGS, before) || call.is(FILE_TOOLS);
+        !is_prose
+            && pattern.words.first().is_some_and(|first| first == inner.name)
+            && meets(pattern, inner) == Match::Yes
+    };
+    let is_wrapped = || call.args.iter().enumerate().any(is_start) || call.with_previous().any(is_quoted);
+    if !call.is(NO_WRAPPERS) && is_wrapped() { Match::Disguised } else { Match::No }
 }
 
 fn meets_words(pattern: &Pattern, call: Call<'_>) -> Match {
@@ -41,7 +67,11 @@ fn meets_words(pattern: &Pattern, call: Call<'_>) -> Match {
     let lower = call.name.to_lowercase();
     // As in `npx npm@10`, or `npm.cmd` on Windows.
     let name = lower.split('@').next().unwrap_or_default().trim_end_matches(".cmd");
-    let is_spelled = |first| pattern.spells(&[first].into_iter().chain(call.texts()).collect::<Vec<_>>());
+    let input = call.input.data.value.as_ref().map_or("", |value| value.text());
+    let is_spelled = |first| {
+        let words: Vec<_> = [first].into_iter().chain(call.texts()).collect();
+        pattern.spells(&words) || pattern.is_within(&words, input)
+    };
     if is_spelled(call.program.text()) || is_spelled(name) {
         return Match::Yes;
     }
@@ -152,6 +182,12 @@ fn options(text: &str) -> Vec<String> {
     }
 }
 
+/// The same for a word of the command, in which a value may follow, as in `-i.bak`.
+fn given_options(text: &str) -> Vec<String> {
+    let letters = text.chars().skip(1).take_while(char::is_ascii_alphabetic);
+    letters.map(|c| format!("-{c}")).chain([text.split('=').next().unwrap_or(text), text].map(str::to_owned)).collect()
+}
+
 /// `rm -rf *` also stops `rm x -f -r`, and `git push --force *` stops `git push origin -f`.
 fn with_options_anywhere(name: &str, wanted: &[&str], mut args: Vec<&Arg>) -> Match {
     let (flags, operands): (Vec<&str>, Vec<&str>) = wanted.iter().partition(|word| is_option(word));
@@ -165,19 +201,28 @@ fn with_options_anywhere(name: &str, wanted: &[&str], mut args: Vec<&Arg>) -> Ma
         let is_it = |given: &str| {
             matches(flag, given)
                 || is_same_option(name, flag, given)
-                || (given.starts_with("--") && given.split('=').next() == Some(flag))
-                || (name == "git" && given.len() > 3 && flag.starts_with(given))
+                || (given.starts_with("--")
+                    && given.len() > 3
+                    && flag.starts_with(given)
+                    && any_matches(ABBREVIATING, name))
                 || (is_commit && flag == "--no-verify" && given == "-n")
         };
-        (is_option(text) && (is_it(text) || options(text).iter().any(|given| is_it(given))))
+        (is_option(text) && given_options(text).iter().any(|given| is_it(given)))
             || (is_push && text.starts_with('+') && any_matches("-f --force", flag))
             || (is_push && text.starts_with(':') && any_matches("-d --delete", flag))
     };
     let presence = |flag: &String| match args.iter().any(|arg| gives(arg, flag)) {
-        false if args.iter().any(|arg| could_be(arg, flag)) => Match::Maybe,
+        false if args.iter().any(|arg| could_be(arg, flag) || may_be_same_option(name, flag, arg.text())) => {
+            Match::Maybe
+        }
         is_given => is_given.into(),
     };
     let Some(least) = flags.iter().map(presence).min().filter(|least| *least > Match::No) else { return Match::No };
+    // The value of `--request=POST` or `-X=POST` is an operand of the rule `curl -X POST`.
+    let values: Vec<_> = (args.iter().filter(|arg| is_option(arg.text()) && flags.iter().any(|flag| gives(arg, flag))))
+        .filter_map(|arg| Some(arg.text().split_once('=')?.1))
+        .collect();
+    let operands: Vec<_> = operands.iter().copied().filter(|word| !values.contains(word)).collect();
     // A refspec gives a flag, and is an operand too.
     args.retain(|arg| !(is_option(arg.text()) && flags.iter().any(|flag| gives(arg, flag))));
     let whole = in_order(name, &operands, &args);

@@ -5,12 +5,36 @@ use crate::wildcard::any_matches;
 
 /// Programs, and spellings of one option of theirs.
 const SAME_OPTIONS: &[(&str, &str)] = &[
-    ("git rm cp mv ln", "-f --force"),
+    ("git rm cp mv ln npm pnpm docker* podman*", "-f --force"),
     ("rm cp", "-r -R --recursive"),
     ("chmod chown", "-R --recursive"),
     ("git", "-d --delete"),
+    ("git docker* podman*", "-a --all"),
+    ("git", "-u --set-upstream"),
+    ("git", "-m --message"),
     ("npm pnpm bun", "-g --global"),
+    ("docker* podman*", "-v --volumes --volume"),
+    ("sed", "-i --in-place"),
+    ("curl", "-X --request"),
+    ("curl", "-d --data --data-* --json"),
+    ("curl", "-T --upload-file"),
+    ("curl", "-k --insecure"),
+    ("gh", "-X --method"),
+    ("kubectl helm", "-A --all-namespaces"),
+    ("kubectl helm", "-n --namespace"),
+    ("pip*", "-U --upgrade"),
+    ("kill pkill killall", "-9 -KILL -SIGKILL"),
+    ("rsync", "--delete --del --delete-*"),
+    ("terraform tofu", "-auto-approve --auto-approve"),
 ];
+
+/// Whether two options of a program that is in no table may be the short and the long form of one.
+pub(in crate::shell) fn may_be_same_option(program: &str, one: &str, other: &str) -> bool {
+    let is_pair =
+        |short: &str, long: &str| short.len() == 2 && long.strip_prefix('-').is_some_and(|it| it.starts_with(short));
+    (is_pair(one, other) || is_pair(other, one))
+        && !SAME_OPTIONS.iter().any(|(programs, _)| any_matches(programs, program))
+}
 
 pub(in crate::shell) fn is_same_option(program: &str, one: &str, other: &str) -> bool {
     let mut own = SAME_OPTIONS.iter().filter(|(programs, _)| any_matches(programs, program));

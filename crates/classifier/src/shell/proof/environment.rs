@@ -17,11 +17,16 @@ pub(super) fn steers_programs(name: &str) -> bool {
         && !any_matches("GIT_TERMINAL_PROMPT GIT_EDITOR", name)
 }
 
-pub(super) fn is_harmless_variable(name: &str, value: &str) -> bool {
+pub(in crate::shell) fn is_harmless_variable(name: &str, value: &str) -> bool {
     match name {
         "CI" | "NO_COLOR" | "FORCE_COLOR" | "CLICOLOR" | "COLUMNS" | "TERM" => {
             value.chars().all(|c| c.is_ascii_alphanumeric())
         }
+        "RUST_BACKTRACE" | "RUST_LOG" | "CARGO_TERM_COLOR" | "PYTHONUNBUFFERED" | "PYTHONDONTWRITEBYTECODE" => {
+            value.chars().all(|c| c.is_ascii_alphanumeric())
+        }
+        // Any other may point a script at real data.
+        "NODE_ENV" | "RAILS_ENV" => value == "test",
         // Some other locales change how bash splits bytes into characters.
         "LANG" | "LC_ALL" => any_matches("C POSIX C.UTF-8 en_US.UTF-8", value),
         "PAGER" | "GIT_PAGER" | "GH_PAGER" => value.is_empty() || value == "cat",

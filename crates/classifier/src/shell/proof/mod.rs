@@ -21,6 +21,7 @@ use interlock_types::{Settings, Shell, ShellCommand};
 
 pub(super) use self::doubt::Doubt;
 use self::environment::Environment;
+pub(super) use self::environment::is_harmless_variable;
 pub(crate) use self::programs::GitFeature;
 use self::programs::Program;
 pub(super) use self::readers::Usage;

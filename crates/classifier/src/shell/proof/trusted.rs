@@ -39,7 +39,8 @@ impl Prover<'_> {
             (count == words.len() || (*admits_more && count > words.len()))
                 && given().zip(words).all(|(arg, word)| arg.text() == word && arg.pattern.is_none())
         };
-        self.rules.trusted.0.iter().any(matches).then(|| self.vouch(invocation))?
+        let is_behind = || invocation.behind_timer().is_some_and(|inner| self.trust(inner).is_some());
+        (self.rules.trusted.0.iter().any(matches) || is_behind()).then(|| self.vouch(invocation))?
     }
 
     /// The proof of a command whose words an `allow` rule matches. It holds where a trusted command's would.
@@ -59,6 +60,7 @@ impl Prover<'_> {
             _ => true,
         };
         let is_trusted = !invocation.after_assignment
+            && invocation.behind_timer().is_none_or(|inner| self.vouch(inner).is_some())
             && invocation.all().iter().all(sets_nothing_risky)
             && call.world.cwd.as_ref().is_some_and(|cwd| place.contains(&cwd.real))
             && (call.program.text().contains('/')

@@ -5,6 +5,7 @@
 
 pub(super) mod cmd;
 mod lenient;
+pub(super) mod messages;
 pub(super) mod powershell;
 pub(super) mod strict;
 

@@ -160,5 +160,5 @@ fn everyday_git_needs_no_model_with_hooks_or_beside_other_commands() {
         "git commit --amend -m a", "git commit -nm a", "HUSKY=0 git commit -m a", "git reset --hard", "git rebase main", "git checkout .",
         "git branch -D a", "git stash drop", "git clean -fd", "git merge a",
     ]);
-    check_each(&gate, &[("git config a.b c", "hooks"), ("cd /tmp && git init -q a", "local")]);
+    check_each(&gate, &[("git config a.b c", "outside"), ("cd /tmp && git init -q a", "local")]);
 }

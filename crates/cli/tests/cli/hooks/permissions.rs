@@ -220,3 +220,55 @@ fn init_keeps_each_rule_in_its_own_file() {
     assert_eq!(written(FileScope::Global, global.as_ref()), json!({ "allow": [], "ask": [], "deny": ["own"] }));
     assert_eq!(written(FileScope::Project, &file), json!({ "allow": ["team"], "ask": [], "deny": [] }));
 }
+
+#[test]
+fn a_search_that_would_reach_a_denied_file_is_narrowed_or_sent_back_and_opens_no_breaker() {
+    let session = Session::new(CLAUDE);
+    session.configure(json!({ "permissions": { "deny": ["Read(./.env.*)"] } }));
+    session.home.write(".env.example", "KEY=\n").unwrap();
+    let own = session.send(&session.payload("Grep", json!({ "pattern": "KEY" }))).json["hookSpecificOutput"].clone();
+    assert_eq!(own["updatedInput"], json!({ "pattern": "KEY", "glob": "!**/{.env.example}" }));
+    assert_contains(own["additionalContext"].as_str().unwrap(), &[".env.example"]);
+    for _ in 0..4 {
+        assert_contains(&session.shell("rg --hidden KEY").reason, &["sent this call back", "Read(./.env.*)"]);
+    }
+    assert_eq!(session.shell("rg --hidden -g '!.env.*' KEY").verdict, "allow");
+    assert_contains(&session.shell("cat .env.example").reason, &["denies it"]);
+}
+
+#[test]
+fn rules_are_imported_from_claude_code_and_what_is_left_is_shown() {
+    let session = Session::new(CLAUDE);
+    let home = &session.home;
+    let own = r#"{"permissions": {"deny": ["Bash(npm publish:*)", "Bash(a && b)"], "allow": ["Edit(/notes/**)"], "defaultMode": "plan"}}"#;
+    home.write("../.claude/settings.json", format!("\u{feff}{own}")).unwrap();
+    home.write(".claude/settings.local.json", r#"{"permissions": {"ask": ["Bash(git push *)", "Task(Explore)", 3],}}"#)
+        .unwrap();
+    assert_contains(
+        &run(home, &["permissions", "import", "--dry-run"]).stdout,
+        &["would save 2 rules for every project"],
+    );
+    assert_contains(&run(home, &["permissions"]).stdout, &["No standing rules"]);
+    let left = ["deny Bash(a && b): a rule", "defaultMode", "ask Task(Explore): only", "ask 3: it is no text"];
+    assert_contains(&run(home, &["permissions", "import"]).stdout, &left);
+    let listed = [
+        "Bash(npm publish:*)  (saved for every project)",
+        "Bash(git push *)  (saved for this project)",
+        "/.claude/notes/**)",
+    ];
+    assert_contains(&run(home, &["permissions"]).stdout, &listed);
+    assert_eq!(session.shell("npm publish").verdict, "deny");
+}
+
+#[test]
+fn the_saved_file_may_be_edited_by_hand_and_keeps_its_comments() {
+    let session = Session::new(CLAUDE);
+    let text = "\u{feff}{\r\n  // Mine.\r\n  \"v\": 1,\r\n  \"everywhere\": { \"deny\": [\"bash(a)\", /* Why. */ \"bash(b)\",], },\r\n}";
+    let file = session.home.write("../.local/state/interlock/permissions.json", text).unwrap();
+    assert_eq!(session.shell("b").verdict, "deny");
+    for arguments in [&["permissions", "add", "ask", "bash(c)"][..], &["permissions", "remove", "bash(a)"]] {
+        assert_eq!(run(&session.home, arguments).code, 0);
+    }
+    assert_eq!(["a", "b", "c"].map(|command| session.shell(command).verdict), ["allow", "deny", "ask"]);
+    assert_contains(&std::fs::read_to_string(file).unwrap(), &["// Mine.", "/* Why. */"]);
+}

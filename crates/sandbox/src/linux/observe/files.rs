@@ -106,9 +106,9 @@ impl Observer<'_> {
             return Answer::GoOn;
         }
         // Programs that go through many files open them so, and report each one that fails.
-        if flags & libc::O_NONBLOCK != 0 || is_kernels(&found.real) {
+        if self.stand_ins.are_empty || flags & libc::O_NONBLOCK != 0 || is_kernels(&found.real) {
             self.note(Barrier::Withheld, &found.real);
-            return Answer::Return(libc::EACCES);
+            return if self.stand_ins.are_empty { Answer::GoOn } else { Answer::Return(libc::EACCES) };
         }
         let (supervisor, stand_ins) = (&mut *self.supervisor, &mut *self.stand_ins);
         let (mut filled, running) = (Ok(()), &self.inside.running);

@@ -2,7 +2,6 @@
 
 use interlock_types::ShellCommand;
 
-use super::messages::without_heredocs;
 use crate::git::Staged;
 use crate::shell::expand::Arg;
 use crate::shell::flow::{self, Body, Command, Kind};
@@ -10,6 +9,7 @@ use crate::shell::needs::survey;
 use crate::shell::programs::git::git_subcommand;
 use crate::shell::programs::options::Options;
 use crate::shell::proof::Prover;
+use crate::shell::syntax::messages::without_heredocs;
 
 /// Each subcommand, and all the options that it may have.
 const FORMS: &[(&str, &str)] = &[

@@ -2,4 +2,3 @@
 
 pub(super) mod additive;
 pub(super) mod local;
-mod messages;

@@ -54,20 +54,26 @@ impl Prober {
     }
 
     /// How many words the flag takes. `rejection` is what the program says of the probe alone.
-    fn arity(&self, entry: &Program, flag: &str, rejection: &str) -> usize {
+    fn arity(&self, entry: &Program, flag: &str, rejection: &str) -> Option<usize> {
         let (printed, succeeded) = self.run(entry, &[flag, PROBE]);
         let about_probe = printed.lines().find(|line| line.contains(PROBE.trim_start_matches('-')));
         let as_last_word = self.run(entry, &[flag]).0.lines().next().unwrap_or_default().to_lowercase();
+        // A version that lacks the flag does nothing at all.
+        if as_last_word.contains(&format!("'{flag}' which wasn't expected")) {
+            return None;
+        }
         // Ripgrep 13 refuses a value that starts with a dash, and asks for its pattern before it asks for a value.
         if about_probe == Some(rejection) {
             let lacks_operand = as_last_word.contains("required arguments were not provided");
-            return usize::from(lacks_operand && self.run(entry, &["a", flag]).0.contains("requires a value"));
+            return Some(usize::from(lacks_operand && self.run(entry, &["a", flag]).0.contains("requires a value")));
         }
         if as_last_word.contains("takes two") {
-            return 2;
+            return Some(2);
         }
         let wants_value = MISSING_VALUE.iter().any(|words| as_last_word.contains(words));
-        usize::from(wants_value || succeeded || about_probe.is_some())
+        Some(usize::from(
+            wants_value || succeeded || about_probe.is_some() || printed.contains("required arguments were not"),
+        ))
     }
 
     fn disagreements(&self, entry: &Program) -> Vec<String> {
@@ -83,7 +89,7 @@ impl Prober {
                 Takes::Pair => 2,
                 Takes::Value | Takes::ValueUnlessLast | Takes::Pattern | Takes::File => 1,
             };
-            let real = self.arity(entry, flag, rejection);
+            let real = self.arity(entry, flag, rejection)?;
             (real != listed).then(|| format!("{} {flag} takes {real} words, not {listed}", entry.name))
         };
         entries(table).filter(|(flag, _)| flag.starts_with('-') && *flag != "-NUM").filter_map(differs).collect()

@@ -9,7 +9,7 @@ const MAX_MESSAGES: usize = 32;
 const ON_INPUT: &str = " -F - <<";
 
 /// The command with a plain string for each such heredoc, and those strings.
-pub(super) fn without_heredocs(text: &str) -> Option<(String, Vec<String>)> {
+pub(in crate::shell) fn without_heredocs(text: &str) -> Option<(String, Vec<String>)> {
     let (mut plain, mut stand_ins, mut rest) = (String::new(), Vec::new(), text);
     let next = |rest: &str| [SUBSTITUTED, ON_INPUT].into_iter().filter_map(|mark| Some((rest.find(mark)?, mark))).min();
     // Quotes can spell any fixed text, but not one that depends on the whole command.
