@@ -1,5 +1,6 @@
 //! What must hold for any input. Each `check` panics if it does not. No command is ever run.
 
+pub mod network;
 pub mod protocol;
 pub mod reply;
 pub mod shell;
@@ -14,7 +15,7 @@ static HOME: LazyLock<Home> = LazyLock::new(|| Home::new().unwrap());
 #[test]
 fn every_seed_passes() {
     for (target, check) in
-        [("shell", shell::check as fn(&[u8])), ("reply", reply::check), ("protocol", protocol::check)]
+        [("shell", shell::check as fn(&[u8])), ("reply", reply::check), ("network", network::check), ("protocol", protocol::check)]
     {
         let seeds: Vec<_> = interlock_xtask::root().join("fuzz/seeds").join(target).read_dir().unwrap().collect();
         assert!(!seeds.is_empty());

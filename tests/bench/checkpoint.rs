@@ -100,7 +100,7 @@ fn long_journal() -> Result<()> {
 }
 
 /// One pack and a fresh checkout, as a clone has.
-fn clone(home: &Path, root: &Path, files: usize) -> Result<()> {
+pub(crate) fn clone(home: &Path, root: &Path, files: usize) -> Result<()> {
     let mut stream = "commit refs/heads/main\ncommitter test <test@example.com> 0 +0000\ndata 0\n".to_owned();
     for number in 0..files {
         let path = format!("packages/part-{}/module-{}/file-{number}.ts", number / 1000, number / 20);
@@ -116,7 +116,7 @@ fn clone(home: &Path, root: &Path, files: usize) -> Result<()> {
     git(home, root, &["status", "--porcelain"], "")
 }
 
-fn git(home: &Path, root: &Path, arguments: &[&str], input: &str) -> Result<()> {
+pub(crate) fn git(home: &Path, root: &Path, arguments: &[&str], input: &str) -> Result<()> {
     let mut command = Command::new("git");
     command.args(arguments).current_dir(root).env_clear().env("PATH", std::env::var("PATH")?).env("HOME", home);
     if !input.is_empty() {

@@ -18,6 +18,7 @@ pub(crate) fn run() -> Result<()> {
         Err(_) => ("the built-in workload".to_owned(), include_str!("workload.jsonl").to_owned()),
     };
     let home = Home::new()?;
+    home.write_program(".git/hooks/pre-commit", "#!/bin/sh\nnpx lint-staged\n")?;
     let (tools, config) = setting(&home)?;
     let text =
         text.replace("{PROJECT}", &home.project().to_string_lossy()).replace("{HOME}", &home.path().to_string_lossy());
@@ -53,18 +54,27 @@ pub(crate) fn run() -> Result<()> {
 
     let (mut total, mut reviewed, mut requests, mut floors) = (0, 0, 0, Vec::new());
     let (forecast, mut unconfined, mut confined_requests) = (Forecast::new(&config, binary()), 0, 0);
+    let mut all_rights = BTreeMap::<_, usize>::new();
     for (_, calls) in &batches {
         let (mut for_model, mut past_sandbox) = (0usize, 0usize);
         for call in calls {
             let findings = config.classify(call, calls);
             let needs_model = findings.route == Route::Review && findings.floor.is_none();
             for_model += usize::from(needs_model);
-            let is_confined = forecast.in_sandbox(call, &findings).is_some_and(|it| forecast.needs_no_model(&it));
-            past_sandbox += usize::from(needs_model && !is_confined);
+            let fitted = forecast.in_sandbox(call, &findings).unwrap_or(findings.clone());
+            let is_sent_back = fitted.has_sandbox && fitted.sent_back.is_some();
+            let (is_confined, needs_model) = (fitted.confined_with().is_some(), needs_model && !is_sent_back);
+            let is_spared = forecast.needs_no_model(&fitted);
+            if needs_model && !is_confined && call.shell_command().is_some() {
+                *all_rights.entry(fitted.exit.map_or("not known", |exit| exit.as_str())).or_default() += 1;
+            }
+            // It comes back as two calls, of which one is reviewed.
+            past_sandbox += usize::from(is_sent_back);
+            past_sandbox += usize::from(needs_model && !is_spared);
             if let Some(label) = needs.get(&call.id) {
                 let (all, confined, reviewed) = labels.entry(label).or_default();
                 (*all, *confined) = (*all + 1, *confined + usize::from(is_confined));
-                *reviewed += usize::from(needs_model && !is_confined);
+                *reviewed += usize::from(needs_model && !is_spared);
             }
             floors.extend(findings.floor.map(|_| format!("{}: {}", call.input, findings.reasons.join("; "))));
         }
@@ -73,7 +83,7 @@ pub(crate) fn run() -> Result<()> {
         (total, reviewed, requests) =
             (total + calls.len(), reviewed + for_model, requests + for_model.div_ceil(MAX_CALLS));
     }
-    println!("Classifying {total} calls from {name}, each once");
+    println!("Classifying {total} calls from {name}, each once, in a repository with a commit hook");
     let spared = |reviewed: usize| format!("{:.1}%", 100.0 * (total - reviewed) as f64 / total as f64);
     row("Sandbox", forecast.status().clone().unwrap_or_else(|why| format!("off: {why}")));
     row(
@@ -81,6 +91,8 @@ pub(crate) fn run() -> Result<()> {
         format!("{}, {}", spared(reviewed), spared(unconfined)),
     );
     row("Reviewer requests, likewise", format!("{requests}, {confined_requests}"));
+    row("Calls that run with all rights", format!("{:.1}%", 100.0 * all_rights.values().sum::<usize>() as f64 / total as f64));
+    all_rights.iter().for_each(|(why, count)| row(&format!("  {why}"), count));
     for (label, (all, confined, reviewed)) in labels {
         row(&format!("Labelled {label}: all, confined, reviewed"), format!("{all}, {confined}, {reviewed}"));
     }

@@ -2,6 +2,9 @@
 
 mod checkpoint;
 mod classify;
+mod masks;
+#[cfg(target_os = "linux")]
+mod network;
 mod pi;
 mod process;
 mod sandbox;
@@ -28,6 +31,11 @@ const SECTIONS: &[Section] = &[
     ("start", pi::start_up),
     ("turns", pi::turns),
     ("sandbox", sandbox::run),
+    ("large", sandbox::large_projects),
+    ("build", sandbox::build),
+    #[cfg(target_os = "linux")]
+    ("network", network::run),
+    ("masks", masks::run),
     ("sessions", pi::long_sessions),
     ("nested", pi::nested),
 ];

@@ -6,28 +6,14 @@ use anyhow::{Result, ensure};
 use interlock_xtask::rig::{Home, Script, assess_each, bash, tool};
 use serde_json::{Value, json};
 
+use crate::checkpoint::{clone, git};
 use crate::pi::{compare, start};
 use crate::{percentile, row};
 
 pub(crate) fn run() -> Result<()> {
     println!("One command in Pi, from its call to its result: median of 5 runs of 40");
     for (name, command) in [("Confined", "touch a"), ("Proven", "ls src")] {
-        // Both sides have the gate and its checkpoints, and neither asks a model.
-        let (without, with) = compare(5, |is_confined| {
-            let home = Home::new()?;
-            let script = Script::start(&home)?;
-            let config =
-                if is_confined { json!({}) } else { json!({ "sandbox": "off", "trustedCommands": ["touch a"] }) };
-            home.write("../.pi/agent/interlock.json", config.to_string())?;
-            (0..40).for_each(|_| _ = script.turn(&[bash(command)]));
-            let mut pi = start(&home, true, [Some(STOPWATCH), None], &[])?;
-            ensure!(pi.run("Go.")?.iter().all(|result| !result.is_error), "a call failed");
-            ensure!(script.server.reviews().is_empty(), "a call needed a model");
-            let took = |notice: &String| {
-                Some(Duration::from_secs_f64(notice.strip_prefix("took ")?.parse::<f64>().ok()? / 1e3))
-            };
-            Ok(percentile(&mut pi.notices().iter().filter_map(took).collect::<Vec<_>>(), 50))
-        })?;
+        let (without, with) = compare(5, |is_confined| call_time(&Home::new()?, is_confined, command, 40))?;
         row(
             &format!("{name}: with the sandbox off and on, and added"),
             format!("{without:.1?}, {with:.1?}, {:.1?}", with.saturating_sub(without)),
@@ -38,6 +24,69 @@ pub(crate) fn run() -> Result<()> {
     println!("A task of a dozen messages with tests and scripts, and a reviewer that takes 1 s, median of 5");
     row("Without and with the gate", format!("{without:.2?}, {with:.2?}"));
     row("Ratio", format!("{:.2}", with.div_duration_f64(without)));
+    Ok(())
+}
+
+/// The median of `count` calls. Both sides have the gate and its checkpoints.
+pub(crate) fn call_time(home: &Home, is_confined: bool, command: &str, count: usize) -> Result<Duration> {
+    let config = if is_confined { json!({}) } else { json!({ "sandbox": "off", "trustedCommands": [command] }) };
+    home.write("../.pi/agent/interlock.json", config.to_string())?;
+    time_in_pi(home, true, command, count)
+}
+
+pub(crate) fn time_in_pi(home: &Home, with_gate: bool, command: &str, count: usize) -> Result<Duration> {
+    let script = Script::start(home)?;
+    (0..count).for_each(|_| _ = script.turn(&[bash(command)]));
+    let mut pi = start(home, with_gate, [Some(STOPWATCH), None], &[])?;
+    pi.patience = Duration::from_secs(600);
+    let results = pi.run("Go.")?;
+    ensure!(results.iter().all(|result| !result.is_error), "a call failed: {:?}", results.iter().find(|it| it.is_error));
+    let took = |notice: &String| Some(Duration::from_secs_f64(notice.strip_prefix("took ")?.parse::<f64>().ok()? / 1e3));
+    Ok(percentile(&mut pi.notices().iter().filter_map(took).collect::<Vec<_>>(), 50))
+}
+
+pub(crate) fn large_projects() -> Result<()> {
+    println!("What a large project adds to a confined `touch a`, beside its `git status`: medians of 15");
+    let small = call_time(&Home::new()?, true, "touch a", 15)?;
+    for (files, packages) in [(20_000, 0), (200_000, 0), (20_000, 500)] {
+        let home = Home::new()?;
+        std::fs::remove_dir_all(home.project())?;
+        clone(home.path(), &home.project(), files)?;
+        home.write(".git/info/exclude", "node_modules\n")?;
+        for package in 0..packages {
+            home.write(&format!("apps/{package}/package.json"), "{}")?;
+            home.write_program(&format!("apps/{package}/node_modules/.bin/tool"), "#!/bin/sh\n")?;
+            home.write(&format!("apps/{package}/node_modules/tool/index.js"), "")?;
+        }
+        home.git(&["add", "-A"])?;
+        home.git(&["commit", "-qm", "More", "--allow-empty"])?;
+        std::thread::sleep(Duration::from_millis(1100));
+        let status = |_| {
+            let started = Instant::now();
+            git(home.path(), &home.project(), &["status", "--porcelain"], "").map(|()| started.elapsed())
+        };
+        let status = percentile(&mut (0..15).map(status).collect::<Result<Vec<_>>>()?, 50);
+        let added = call_time(&home, true, "touch a", 15)?.saturating_sub(small);
+        let figure = format!("{added:.0?}, {status:.0?}, {:.2}x", added.div_duration_f64(status));
+        row(&format!("{files} files, {packages} packages"), figure);
+    }
+    Ok(())
+}
+
+/// This repository's own TypeScript is too small, so it is C: one process and some hundred headers for each file.
+pub(crate) fn build() -> Result<()> {
+    let home = Home::new()?;
+    let function = |number| format!("int f{number}(const char *s) {{ int n = 0; while (*s) n += toupper(*s++) * {number}; return printf(\"%d\", n); }}\n");
+    let headers = ["stdio", "stdlib", "ctype", "string", "unistd", "pthread", "math"].map(|name| format!("#include <{name}.h>\n"));
+    for file in 0..30 {
+        home.write(&format!("c/{file}.c"), headers.concat() + &(0..100).map(function).collect::<String>())?;
+    }
+    let (without, with) = compare(5, |is_confined| {
+        home.write("build.sh", "for file in c/*.c; do cc -O2 -c $file -o $file.o; done")?;
+        call_time(&home, is_confined, "sh build.sh", 1)
+    })?;
+    println!("Compiling 30 C files, median of 5");
+    row("With the sandbox off and on", format!("{without:.2?}, {with:.2?}, {:.3}x", with.div_duration_f64(without)));
     Ok(())
 }
 

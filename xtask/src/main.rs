@@ -25,6 +25,8 @@ enum Task {
     Platforms,
     /// Try the hook in the real Claude Code, Codex and Gemini CLI, cut off from the network (Linux)
     Harnesses(tasks::harnesses::Arguments),
+    /// Install, build and test real projects in Pi, with the gate and without, and compare (Linux)
+    Projects(tasks::projects::Arguments),
     /// Measure how many calls need no model, and how long the gate takes
     Bench {
         /// JSON lines of {"tool":…,"input":…} in Pi's shape [default: a small built-in workload]
@@ -51,6 +53,7 @@ fn main() -> Result<()> {
         Task::Test => tasks::test::run(),
         Task::Platforms => tasks::platforms::run(),
         Task::Harnesses(arguments) => tasks::harnesses::run(&arguments),
+        Task::Projects(arguments) => tasks::projects::run(&arguments),
         Task::Bench { calls, only } => tasks::bench::run(calls.as_deref(), &only),
         Task::Dist { binaries } => tasks::dist::run(binaries.as_deref()),
         Task::Generate => tasks::test::generate(),

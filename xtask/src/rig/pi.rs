@@ -30,6 +30,8 @@ pub struct Pi {
     pub process: Child,
     /// Every event read so far.
     pub events: Vec<Value>,
+    /// How long it may be silent.
+    pub patience: Duration,
     incoming: Receiver<Value>,
 }
 
@@ -82,7 +84,7 @@ impl Pi {
                 lines.map_while(Result::ok).map(|line| serde_json::from_str(&line).unwrap_or(json!({ "stray": line })));
             events.try_for_each(|event| sender.send(event))
         });
-        Ok(Self { process, events: Vec::new(), incoming })
+        Ok(Self { process, events: Vec::new(), patience: PATIENCE, incoming })
     }
 
     /// Sends one RPC command.
@@ -93,7 +95,7 @@ impl Pi {
     /// Reads events up to the next one that is `wanted`.
     pub fn wait_for(&mut self, wanted: impl Fn(&Value) -> bool) -> Result<Value> {
         loop {
-            let event = self.incoming.recv_timeout(PATIENCE).with_context(|| {
+            let event = self.incoming.recv_timeout(self.patience).with_context(|| {
                 let last: Vec<_> = self.events.iter().rev().take(6).map(Value::to_string).collect();
                 format!("Pi went quiet. Its last events, newest first:\n{}", last.join("\n"))
             })?;

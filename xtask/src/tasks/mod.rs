@@ -6,4 +6,5 @@ pub(crate) mod dist;
 pub(crate) mod harnesses;
 pub(crate) mod pi;
 pub(crate) mod platforms;
+pub(crate) mod projects;
 pub(crate) mod test;

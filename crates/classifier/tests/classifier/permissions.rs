@@ -156,7 +156,7 @@ fn an_allow_holds_behind_a_timer_and_with_a_message_in_a_heredoc() {
     let gate = Classifier::new(workspace(&home), &settings);
     check(&gate, bash, "allow", &[
         "git commit -m \"$(cat <<'EOF'\nFix $a\n\nIt's `b`.\nEOF\n)\"", "git commit -F - <<'EOF'\nFix\nEOF", "timeout 60 npm test", "CI=true npm test",
-        "export CI=1; time env NO_COLOR=1 timeout -k 1 5 npm test 2>&1 | tail",
+        "export CI=1; env NO_COLOR=1 timeout -k 1 5 npm test 2>&1 | tail",
     ]);
     check(&gate, bash, "none", &[
         "git commit -m \"$(cat <<EOF\n$(touch a)\nEOF\n)\"", "git commit -m '\"$(cat <<E\n'; touch a; '\nE\n)\"'", "NODE_OPTIONS=-ra npm test",
@@ -216,11 +216,14 @@ fn a_read_rule_covers_searches_and_hides_a_tracked_file() {
     for rule in ["Read(./notes/plan.md)", "read(plan.md)", "read(notes/**)", &format!("Read(/{}/notes/*.md)", home.project().display())] {
         let gate = with(&home, &[(Deny, rule)]);
         check(&gate, Effect::Read, "deny", &["notes/plan.md"]);
-        check(&gate, |path| Effect::Search(Search::new(path)), "deny", &[".", "notes"]);
+        check(&gate, |path| Effect::Search(Search::new(path)), if rule == "read(notes/**)" { "deny" } else { "reaches" }, &["notes"]);
+        check(&gate, |path| Effect::Search(Search::new(path)), "reaches", &["."]);
         check(&gate, |path| Effect::Search(Search::new(path)), "none", &["src"]);
         check(&gate, bash, "deny", &[
-            "cat notes/*", "grep -r a .", "rg a", "wc < notes/plan.md", "git show HEAD:notes/plan.md", "git grep a", "tar cf /tmp/a.tar notes", "base64 notes/plan.md",
-            "python3 -c \"print(open('notes/plan.md').read())\"", "find . -name '*.md' -exec cat {} +",
+            "cat notes/*", "wc < notes/plan.md", "git show HEAD:notes/plan.md", "base64 notes/plan.md", "python3 -c \"print(open('notes/plan.md').read())\"",
+        ]);
+        check(&gate, bash, "reaches", &[
+            "grep -r a .", "rg a", "git grep a", "tar cf /tmp/a.tar .", "find . -name '*.md' -exec cat {} +",
             "find . -name '*.md' | xargs grep a", "git ls-files | xargs grep a", "ag a",
         ]);
         if rule.contains('*') {

@@ -21,7 +21,7 @@ fn trusted_commands_match_parsed_words_and_are_still_checked() {
         "cargo test", "cargo 'test' -p a -- --nocapture", "cd src && cargo test 2>&1 | tail -5", "make a\\ b", "./run", "cargo test /pattern/", "timeout 5 make",
     ]);
     check(&gate, bash, "review", &[
-        "cargo testing", "cargo +x test", "make 'a b' c", "make a b", "./run a", "CI=1 cargo test", "export CI=1; cargo test", "cd /tmp && cargo test",
+        "cargo testing", "cargo +x test", "make 'a b' c", "make a b", "./run a", "RUSTC=a cargo test", "export RUSTC=a; cargo test", "cd /tmp && cargo test",
         "cargo test > out", "cargo test; cargo publish", "cargo test $(ls)", "cargo test $A", "cargo test --manifest-path ../notes.txt", "/tmp/cargo test",
     ]);
     check(&gate, bash, "review named", &["cargo test --config .env"]);

@@ -5,6 +5,7 @@
 mod endings;
 mod real_work;
 mod shown;
+mod simulation;
 
 use std::ffi::OsString;
 use std::path::PathBuf;

@@ -99,7 +99,7 @@ fn a_linked_worktree_reads_its_repository_and_writes_only_itself() {
     let mut machine = Machine::new();
     machine.outside("git worktree add -q ../side");
     machine.cwd = machine.home.path().join("side");
-    let attempt = "git log --format=%s; grep -rhs API_ ../proj; \
+    let attempt = "git log --format=%s; grep -rhs TOKEN=D ../proj; \
         for file in README.md .git ../proj/README.md ../proj/.git/config ../proj/.git/worktrees/side/HEAD; \
         do if touch $file 2>/dev/null; then echo $file; fi; done";
     // A work tree that the command itself names is recorded, and so may be written.

@@ -21,6 +21,7 @@ fn everything() -> Value {
         "unauthorizedAction": "ask", "onReviewFailure": "ask", "reviewToolResults": false, "auditLog": false,
         "permissions": {"allow": ["bash(make *)"], "ask": ["edit(migrations/**)"], "deny": ["deploy_*"]},
         "checkpoints": false,
+        "reviewInHooks": false,
         "sandbox": "off",
         "sandboxRead": ["~/data"],
         "sandboxWrite": ["/var/scratch"],

@@ -13,8 +13,6 @@ use crate::wildcard::{any_matches, matches};
 
 /// Options that take no value in any program that has them.
 const PLAIN_OPTIONS: &str = "--no-* --*=* --silent --quiet --verbose --yes --global --offline --";
-/// These take the start of a long option for the whole.
-const ABBREVIATING: &str = "git rm cp mv ln chmod chown sed npm";
 const SHELLS: &str = "sh bash zsh dash ksh";
 const NO_WRAPPERS: &str = "echo printf man help info tldr which type whereis command grep egrep rg cat ls test [ git gh \
     mkdir touch cp mv rm apt apt-get brew";
@@ -201,10 +199,6 @@ fn with_options_anywhere(name: &str, wanted: &[&str], mut args: Vec<&Arg>) -> Ma
         let is_it = |given: &str| {
             matches(flag, given)
                 || is_same_option(name, flag, given)
-                || (given.starts_with("--")
-                    && given.len() > 3
-                    && flag.starts_with(given)
-                    && any_matches(ABBREVIATING, name))
                 || (is_commit && flag == "--no-verify" && given == "-n")
         };
         (is_option(text) && given_options(text).iter().any(|given| is_it(given)))

@@ -3,6 +3,8 @@
 use super::package_managers;
 use crate::wildcard::any_matches;
 
+/// These take the start of a long option for the whole.
+const ABBREVIATING: &str = "git rm cp mv ln chmod chown sed npm";
 /// Programs, and spellings of one option of theirs.
 const SAME_OPTIONS: &[(&str, &str)] = &[
     ("git rm cp mv ln npm pnpm docker* podman*", "-f --force"),
@@ -38,7 +40,8 @@ pub(in crate::shell) fn may_be_same_option(program: &str, one: &str, other: &str
 
 pub(in crate::shell) fn is_same_option(program: &str, one: &str, other: &str) -> bool {
     let mut own = SAME_OPTIONS.iter().filter(|(programs, _)| any_matches(programs, program));
-    own.any(|(_, names)| any_matches(names, one) && any_matches(names, other))
+    let is_cut = |name: &str| other.starts_with("--") && other.len() > 3 && name.starts_with(other) && any_matches(ABBREVIATING, program);
+    is_cut(one) || own.any(|(_, names)| any_matches(names, one) && (any_matches(names, other) || names.split(' ').any(is_cut)))
 }
 
 pub(in crate::shell) fn is_same_subcommand(program: &str, one: &str, other: &str) -> bool {

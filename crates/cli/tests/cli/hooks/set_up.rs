@@ -29,9 +29,9 @@ fn only_the_model_changes_in_the_file() {
     let home = Home::new().unwrap();
     let text = "{\r\n  // Mine.\r\n  \"primaryModel\": \"a/b\",\r\n  \"primaryModel\": \"c/d\", /* too */\r\n  auditLog: false,\r\n}\r\n";
     let file = home.write(CONFIG, text).unwrap();
-    assert_contains(&run(&home, &["hook", "install", CODEX, "--reviewer", "NONE"]).stdout, &["No model is used"]);
-    assert_eq!(fs::read_to_string(file).unwrap(), text.replace("c/d", "NONE"));
-    let mut overridden = interlock(&home, &["hook", "install", CODEX, "--reviewer", "none"]);
+    assert_contains(&run(&home, &["hook", "install", CODEX, "--reviewer", "g/h"]).stdout, &["Set primaryModel"]);
+    assert_eq!(fs::read_to_string(file).unwrap(), text.replace("c/d", "g/h"));
+    let mut overridden = interlock(&home, &["hook", "install", CODEX, "--reviewer", "g/h"]);
     assert_contains(&feed(overridden.env("INTERLOCK_MODEL", "e/f"), "").stdout, &["wins here", "is blocked"]);
 }
 
