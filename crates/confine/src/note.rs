@@ -111,6 +111,8 @@ fn obstacles(context: &Context, outcome: Option<&Outcome>, has_failed: bool) -> 
         Barrier::Withheld => {
             has_failed || classifier.is_in_project(path) && !path.iter().any(|name| name == ".git") || is_persons(path)
         }
+        // A stand-in for git's folder has the real one's objects elsewhere.
+        Barrier::Hidden if path.iter().any(|name| name == ".git") => false,
         Barrier::Hidden => is_persons(path) || has_failed && path.starts_with(&home),
         Barrier::ReadOnly => !path.iter().any(|name| name == "__pycache__") && (has_failed || is_persons(path)),
     };

@@ -94,6 +94,8 @@ pub struct RightRequest {
     pub facts: Vec<String>,
     /// Whether the target does whatever it is told, as a proxy does.
     pub is_open_ended: bool,
+    /// The level at which the person approved the command, or one of its hosts.
+    pub accepted: Option<crate::RiskLevel>,
 }
 
 /// The language of a shell command.

@@ -69,6 +69,9 @@ pub struct Findings {
     /// Whether its text shows that it can't be taken back, or plants code. Worked out only when models are off.
     #[serde(skip)]
     pub is_irreversible: bool,
+    /// The level up to which the person's yes to an install covers it. It is such an install, or a host that one asks for.
+    #[serde(skip)]
+    pub accepted: Option<RiskLevel>,
     /// Whether showing private data is what it is for, so that its output is not masked once it is allowed.
     #[serde(skip)]
     pub shows_private: bool,
@@ -109,6 +112,7 @@ impl Findings {
             only_reaches: false,
             passes_over: false,
             is_irreversible: false,
+            accepted: None,
             shows_private: false,
             asks_to_leave: None,
             targets: Vec::new(),

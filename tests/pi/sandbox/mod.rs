@@ -2,8 +2,11 @@
 
 mod effects;
 mod life;
+mod project_code;
 mod promises;
+mod requests;
 mod runs;
+mod secrets;
 
 use std::process::Command;
 

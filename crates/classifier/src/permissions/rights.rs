@@ -199,6 +199,8 @@ impl Place {
             findings.reasons.push("it would then hold both a secret and a way to another machine".to_owned());
         }
         findings.is_beyond_rules = completes_leak || request.is_open_ended;
+        let is_for_install = request.right.is_remote() && request.holds.contains(&Right::Dependencies);
+        findings.accepted = request.accepted.filter(|_| is_for_install && !findings.is_beyond_rules);
         if findings.permission.is_none() {
             findings.permission = self.rule_for(&request.right).cloned();
         }

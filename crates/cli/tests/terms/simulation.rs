@@ -107,7 +107,7 @@ impl Approver for Peers {
     }
 }
 
-#[tokio::test(flavor = "multi_thread")]
+#[tokio::test]
 async fn no_byte_of_a_refused_file_or_connection_gets_through() {
     let number = |name, default| std::env::var(name).map_or(default, |value| value.parse().unwrap());
     let (machine, peers, server) = (Machine::new(), Arc::new(Peers::default()), TcpListener::bind("127.0.0.1:0").unwrap());
@@ -140,7 +140,7 @@ async fn no_byte_of_a_refused_file_or_connection_gets_through() {
         };
         let (running, wrapper) = allowed.start().await.unwrap().wrap().await.unwrap();
         let words = wrapper.unwrap().words;
-        let mut command = machine.command(&words.iter().map(|word| word.as_str()).chain(["bash", "task.sh"]).collect::<Vec<_>>());
+        let mut command = machine.command(&words.iter().map(|word| word.to_str().unwrap()).chain(["bash", "task.sh"]).collect::<Vec<_>>());
         let mut child = command.stderr(std::process::Stdio::null()).spawn().unwrap();
         *peers.wrapper.lock().unwrap() = Some(child.id());
         let ended = async {

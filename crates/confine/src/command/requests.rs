@@ -106,7 +106,7 @@ impl Run {
         let listener = describe_listener(&self.context, &right);
         let is_open_ended = listener.as_ref().is_some_and(|(_, is_open_ended)| *is_open_ended);
         facts.extend(listener.map(|(fact, _)| fact));
-        RightRequest { right, holds, command, facts, is_open_ended }
+        RightRequest { right, holds, command, facts, is_open_ended, accepted: None }
     }
 }
 

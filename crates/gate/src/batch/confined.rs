@@ -110,6 +110,7 @@ impl Inner {
             abort: self.abort.clone(),
             snapshot: self.life.lock().snapshot.clone(),
             touched: self.touched.clone(),
+            accepted: findings.accepted.into(),
             config: OnceLock::new(),
         });
         Command {

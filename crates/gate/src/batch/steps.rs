@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use interlock_confine::{Permit, Wrapper};
 use interlock_types::text::listed;
-use interlock_types::{Confinement, Decision, Denial, Findings, Right, Rights, Route, ToolCall};
+use interlock_types::{Basis, Confinement, Decision, Denial, Findings, Grant, Right, Rights, Route, ToolCall};
 use serde_json::Value;
 
 use super::slots::only_reads;
@@ -58,7 +58,10 @@ impl Batch {
             Decision::Ask(_) => None,
             Decision::Deny(_) => return (outcome, None),
         };
-        let findings = outcome.findings.clone().unwrap_or_else(|| Findings::new(Route::Review));
+        let mut findings = outcome.findings.clone().unwrap_or_else(|| Findings::new(Route::Review));
+        if let Decision::Allow(Grant { basis: Basis::Person, rating, .. }) = &outcome.decision {
+            findings.accepted = rating.as_ref().map(|rating| rating.level);
+        }
         let handle =
             Handle { batch: self.inner.clone(), call: outcome.call.clone(), confinement, findings, ran: false };
         (outcome, Some(Allowed(handle)))

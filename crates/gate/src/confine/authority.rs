@@ -6,7 +6,7 @@ use interlock_checkpoint::Footprint;
 use interlock_confine::{Authority, Context, Guarded, Kind, Question, Refusal, Snapshot};
 use interlock_types::model::Pending;
 use interlock_types::text::{listed, one_line, shorten};
-use interlock_types::{AskReason, Basis, Decision, DenyCause, Effect, Right, RightRequest, Scope, ToolCall};
+use interlock_types::{AskReason, Basis, Decision, DenyCause, Effect, Right, RightRequest, RiskLevel, Scope, ToolCall};
 use parking_lot::Mutex;
 use serde_json::json;
 use tokio_util::sync::CancellationToken;
@@ -36,6 +36,8 @@ pub(crate) struct GateAuthority {
     pub(crate) abort: CancellationToken,
     pub(crate) snapshot: Option<Snapshot>,
     pub(crate) touched: Arc<Mutex<Touched>>,
+    /// The level at which the person approved the command, or one of its hosts.
+    pub(crate) accepted: Mutex<Option<RiskLevel>>,
     /// Read once, before the command starts, since the command may write a config file.
     pub(crate) config: OnceLock<Arc<Config>>,
 }
@@ -81,7 +83,8 @@ impl GateAuthority {
         self.config.get_or_init(|| self.gate.config(&self.situation))
     }
 
-    fn of_request(&self, request: RightRequest, is_private_address: bool) -> ToolCall {
+    fn of_request(&self, mut request: RightRequest, is_private_address: bool) -> ToolCall {
+        request.accepted = *self.accepted.lock();
         let input = json!({ "right": request.right, "command": request.command.text, "holds": request.holds });
         let id = format!("{}#{}", self.call.id, request.right);
         let ask = is_private_address.then_some(Effect::Ask(AskReason::PrivateAddress));
@@ -136,6 +139,10 @@ impl GateAuthority {
         };
         if let Right::Read(path) = &request.right {
             parts.masks.note_granted(self.config().classifier.locate_right(path));
+        }
+        if grant.basis == Basis::Person && request.right.is_remote() {
+            let accepted = &mut *self.accepted.lock();
+            *accepted = grant.rating.as_ref().map(|rating| rating.level).max(*accepted);
         }
         if grant.basis == Basis::Permission {
             return;

@@ -107,6 +107,7 @@ const ENTRIES: &[Entry] = &[
     installs("venv virtualenv", Always, "python3 -m venv .venv"),
     outside("uv poetry pdm pipenv rye hatch pixi", Words("add|remove|sync|lock|update|upgrade|self|tool|search, \
         python install, cache clean|prune"), "poetry add rich"),
+    fetches("uv", Words("build"), "uv build"),
     fetches("uv", Flag("--with --with=*"), "uv run --with rich a.py"),
     fetches("uvx pip-compile pip-audit ncu npm-check-updates govulncheck osv-scanner", Always, "uvx ruff check"),
     outside("pipx twine pip-sync snyk trivy semantic-release release-it goreleaser release-plz cargo-binstall cpan cpanm nuget \
