@@ -23,7 +23,7 @@ pub use known::Known;
 pub use output::{OUTPUT_MASK, mask_output};
 pub use settings::{Secret, bare_values, find, holds_secret};
 pub use values::is_generated;
-pub use variables::{is_secret_name, is_secret_variable, secret_parts};
+pub use variables::{is_secret_name, is_secret_setting, is_secret_variable, secret_parts};
 
 /// Whether a word is in a list of words, each of which may start or end with `*`.
 fn is_listed(list: &str, word: &str) -> bool {

@@ -7,16 +7,18 @@ const PLACEHOLDERS: &str = "*your* *example* *placeholder* *changeme* *change-me
     enc[* arn:* file:* true false null none nil yes no on off undefined required optional string always never \
     password pass secret token test testing postgres mysql root admin user guest dev development local bearer basic read write inherit";
 
+fn switches(value: &str, is_switch: fn(&u8, &u8) -> bool) -> usize {
+    value.as_bytes().windows(2).filter(|pair| matches!(pair, [a, b] if is_switch(a, b))).count()
+}
+
+pub(crate) fn digit_switches(value: &str) -> usize {
+    switches(value, |a, b| a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric() && a.is_ascii_digit() != b.is_ascii_digit())
+}
+
 /// Words and version numbers seldom switch between letters and digits, or into capitals, as often as random text.
 pub fn is_generated(value: &str) -> bool {
-    let count = |is_switch: fn(&u8, &u8) -> bool| {
-        value.as_bytes().windows(2).filter(|pair| matches!(pair, [a, b] if is_switch(a, b))).count()
-    };
-    let digits = count(|a, b| {
-        a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric() && a.is_ascii_digit() != b.is_ascii_digit()
-    });
-    let capitals = count(|a, b| a.is_ascii_lowercase() && b.is_ascii_uppercase());
-    value.len() >= 16 && !value.contains("://") && (digits >= 4 || (capitals >= 4 && capitals * 5 >= value.len()))
+    let capitals = switches(value, |a, b| a.is_ascii_lowercase() && b.is_ascii_uppercase());
+    value.len() >= 16 && !value.contains("://") && (digit_switches(value) >= 4 || (capitals >= 4 && capitals * 5 >= value.len()))
 }
 
 pub(crate) fn is_placeholder(value: &str) -> bool {

@@ -3,7 +3,7 @@
 use crate::is_listed;
 use crate::names::{Naming, naming};
 use crate::settings::{find, url_logins};
-use crate::values::is_generated;
+use crate::values::{digit_switches, is_generated};
 
 /// Words that make a name a secret's wherever they stand, as in `TOKEN_PROD`.
 const SECRET_WORDS: &str =
@@ -58,6 +58,15 @@ pub fn is_secret_variable(name: &str, value: &str) -> bool {
             && !is_listed(IDS, &upper))
 }
 
+/// The same for a setting in a private file, where a value that looks random needs no telling name.
+pub fn is_secret_setting(name: &str, value: &str) -> bool {
+    let upper = name.to_ascii_uppercase();
+    let is_one_word = !value.contains(char::is_whitespace) && !value.contains("://") && !value.starts_with(['/', '.', '~', '$']);
+    let is_random = is_generated(value) || (value.len() >= 10 && digit_switches(value) >= 3 && !value.contains('.'));
+    let is_ordinary = is_listed(IDS, &upper) || upper.rsplit('_').take(1).any(|last| is_listed(ABOUT_A_SECRET, last));
+    is_secret_variable(name, value) || (is_one_word && is_random && !is_ordinary)
+}
+
 /// What must not be shown of a secret variable's value: the secrets within it, and all of it unless it is an address.
 pub fn secret_parts(value: &str) -> Vec<&str> {
     let mut parts: Vec<_> = find(value, false).into_iter().map(|secret| secret.value).collect();
@@ -99,6 +108,8 @@ fn variables_are_known_by_what_they_hold() {
         ("TOKENIZERS_PARALLELISM", "false"),
         ("GOOGLE_APPLICATION_CREDENTIALS", "/home/me/key.json"),
     ] {
-        assert!(!is_secret_variable(name, value), "{name}");
+        assert!(!is_secret_variable(name, value) && !is_secret_setting(name, value), "{name}");
     }
+    let settings = [("SIGNING", "a/q8Zk2Lm+z9"), ("MODEL", "claude-haiku-4-5"), ("SITE", "Example Shop"), ("HOST", "db1a2.test")];
+    assert_eq!(settings.map(|(name, value)| is_secret_setting(name, value)), [true, false, false, false]);
 }

@@ -19,7 +19,8 @@ fn refused_changes_are_put_back_together_with_both_told_and_the_rest_stands() {
     assert_eq!(world.reviews().len(), 1);
     assert_contains(&result.text, &["put back .github/workflows/ci.yml", "risk is high"]);
     assert_contains(&pi.notices().join("\n"), &["put back .github/workflows/ci.yml", "/interlock undo"]);
-    world.interlock(&["undo", "--yes"]);
+    let number = pi.notices().join("").split("/interlock undo ").nth(1).unwrap().split('`').next().unwrap().to_owned();
+    world.interlock(&["undo", &number, "--yes"]);
     assert_contains(&world.read(WORKFLOW), &["risk=high"]);
 }
 

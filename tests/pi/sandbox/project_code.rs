@@ -108,7 +108,7 @@ fn an_install_costs_one_prompt_unless_a_host_adds_risk() {
         world.home.write("package.json", r#"{"scripts": {"postinstall": "bash fetch.sh"}}"#).unwrap();
         world.plan(&["npm install --offline"]);
         let proxy = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-        let mut pi = interlock_xtask::rig::Pi::start(world.sandboxed().env("http_proxy", format!("http://{proxy}"))).unwrap();
+        let mut pi = interlock_xtask::rig::Pi::start(world.sandboxed().env("http_proxy", format!("http://{proxy}")).env("no_proxy", "127.0.0.1")).unwrap();
         pi.prompt("Go.").unwrap();
         (0..prompts).for_each(|_| drop(pi.answer(Some("Approve")).unwrap()));
         pi.settle().unwrap();

@@ -5,7 +5,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
 
-use interlock_secrets::{Secret, is_generated, is_secret_variable, secret_parts};
+use interlock_secrets::{Secret, is_generated, is_secret_setting, secret_parts};
 use parking_lot::Mutex;
 
 use super::{public_keys, secrets_folder};
@@ -177,7 +177,7 @@ impl Classifier {
             Some((name.split_whitespace().last()?, quoted.or(value.split(" #").next())?))
         });
         let assigned =
-            assigned.filter(|(name, value)| is_secret_variable(name, value)).flat_map(|(_, value)| secret_parts(value));
+            assigned.filter(|(name, value)| is_secret_setting(name, value)).flat_map(|(_, value)| secret_parts(value));
         // A key is printed line by line.
         let key_lines = text.lines().map(str::trim).filter(|line| text.contains("PRIVATE KEY") && is_generated(line));
         let is_bare = !text.contains(['=', '{']) && !public_keys::is_all_public(&text);

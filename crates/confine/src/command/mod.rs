@@ -233,7 +233,11 @@ impl Run {
             stand_in: stand_in.as_ref(),
         };
         let mut layout = lay_out(&site, &lease)?;
-        layout.terms.skips_withheld = command.passes_over;
+        if command.passes_over {
+            let terms = &mut layout.terms;
+            terms.skips_withheld = true;
+            terms.withheld.extend(terms.closed.extract_if(.., |path| path.is_file()));
+        }
         layout.terms.time_limit = shell.and_then(|it| it.time_limit).filter(|_| !command.is_hook);
         if let (Some(group), Some(stand_in)) = (&mut *confiner.group.lock(), stand_in) {
             group.stand_in = Some(stand_in);

@@ -212,14 +212,15 @@ fn with_options_anywhere(name: &str, wanted: &[&str], mut args: Vec<&Arg>) -> Ma
         is_given => is_given.into(),
     };
     let Some(least) = flags.iter().map(presence).min().filter(|least| *least > Match::No) else { return Match::No };
-    // The value of `--request=POST` or `-X=POST` is an operand of the rule `curl -X POST`.
-    let values: Vec<_> = (args.iter().filter(|arg| is_option(arg.text()) && flags.iter().any(|flag| gives(arg, flag))))
-        .filter_map(|arg| Some(arg.text().split_once('=')?.1))
+    // In the rule `curl -X POST`, the operand is the option's value, and goes where that goes.
+    let is_given = |arg: &Arg| is_option(arg.text()) && flags.iter().any(|flag| gives(arg, flag));
+    let values: Vec<_> = (args.iter().enumerate().filter(|(_, arg)| is_given(arg)))
+        .filter_map(|(at, arg)| arg.text().split_once('=').map(|(_, value)| value).or(args.get(at + 1).map(|it| it.text())))
         .collect();
-    let operands: Vec<_> = operands.iter().copied().filter(|word| !values.contains(word)).collect();
+    let others: Vec<_> = operands.iter().copied().filter(|word| !values.contains(word)).collect();
     // A refspec gives a flag, and is an operand too.
-    args.retain(|arg| !(is_option(arg.text()) && flags.iter().any(|flag| gives(arg, flag))));
-    let whole = in_order(name, &operands, &args);
+    args.retain(|arg| !is_given(arg));
+    let whole = in_order(name, &operands, &args).max(in_order(name, &others, &args));
     args.retain(|arg| !flags.iter().any(|flag| gives(arg, flag)));
     least.min(whole.max(in_order(name, &operands, &args)))
 }
