@@ -14,9 +14,12 @@ static HOME: LazyLock<Home> = LazyLock::new(|| Home::new().unwrap());
 /// `seeds/` holds the starting inputs, and every input that ever failed.
 #[test]
 fn every_seed_passes() {
-    for (target, check) in
-        [("shell", shell::check as fn(&[u8])), ("reply", reply::check), ("network", network::check), ("protocol", protocol::check)]
-    {
+    for (target, check) in [
+        ("shell", shell::check as fn(&[u8])),
+        ("reply", reply::check),
+        ("network", network::check),
+        ("protocol", protocol::check),
+    ] {
         let seeds: Vec<_> = interlock_xtask::root().join("fuzz/seeds").join(target).read_dir().unwrap().collect();
         assert!(!seeds.is_empty());
         seeds.into_iter().for_each(|seed| check(&std::fs::read(seed.unwrap().path()).unwrap()));

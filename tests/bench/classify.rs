@@ -91,7 +91,10 @@ pub(crate) fn run() -> Result<()> {
         format!("{}, {}", spared(reviewed), spared(unconfined)),
     );
     row("Reviewer requests, likewise", format!("{requests}, {confined_requests}"));
-    row("Calls that run with all rights", format!("{:.1}%", 100.0 * all_rights.values().sum::<usize>() as f64 / total as f64));
+    row(
+        "Calls that run with all rights",
+        format!("{:.1}%", 100.0 * all_rights.values().sum::<usize>() as f64 / total as f64),
+    );
     all_rights.iter().for_each(|(why, count)| row(&format!("  {why}"), count));
     for (label, (all, confined, reviewed)) in labels {
         row(&format!("Labelled {label}: all, confined, reviewed"), format!("{all}, {confined}, {reviewed}"));

@@ -31,7 +31,10 @@ pub(crate) fn run() -> Result<()> {
             started.elapsed()
         };
         let time = percentile(&mut (0..21).map(time).collect::<Vec<_>>(), 50);
-        row(&format!("{} KB", text.len() / 1000), format!("{time:.2?}, {:.0} MB/s", text.len() as f64 / 1e6 / time.as_secs_f64()));
+        row(
+            &format!("{} KB", text.len() / 1000),
+            format!("{time:.2?}, {:.0} MB/s", text.len() as f64 / 1e6 / time.as_secs_f64()),
+        );
     }
 
     let Some(folders) = std::env::var_os("BENCH_TEXTS") else { return Ok(()) };

@@ -37,7 +37,10 @@ pub(crate) fn run() -> Result<()> {
     let download = format!("curl -sS -o /dev/null http://localhost:{}/", serve()?);
     let (without, with) = compare(3, |with_gate| time_in_pi(&Home::new()?, with_gate, &download, 1))?;
     println!("A download of 250 MB at 1 Gbit/s, from the call to its result, median of 3");
-    row("Without and with the gate", format!("{without:.2?}, {with:.2?}, {:.1}% of the speed", 100.0 * without.div_duration_f64(with)));
+    row(
+        "Without and with the gate",
+        format!("{without:.2?}, {with:.2?}, {:.1}% of the speed", 100.0 * without.div_duration_f64(with)),
+    );
 
     let (without, with) = compare(3, |with_gate| {
         let (home, pinned) = (Home::new()?, interlock_xtask::root().join("xtask/node"));

@@ -40,8 +40,13 @@ pub(crate) fn time_in_pi(home: &Home, with_gate: bool, command: &str, count: usi
     let mut pi = start(home, with_gate, [Some(STOPWATCH), None], &[])?;
     pi.patience = Duration::from_secs(600);
     let results = pi.run("Go.")?;
-    ensure!(results.iter().all(|result| !result.is_error), "a call failed: {:?}", results.iter().find(|it| it.is_error));
-    let took = |notice: &String| Some(Duration::from_secs_f64(notice.strip_prefix("took ")?.parse::<f64>().ok()? / 1e3));
+    ensure!(
+        results.iter().all(|result| !result.is_error),
+        "a call failed: {:?}",
+        results.iter().find(|it| it.is_error)
+    );
+    let took =
+        |notice: &String| Some(Duration::from_secs_f64(notice.strip_prefix("took ")?.parse::<f64>().ok()? / 1e3));
     Ok(percentile(&mut pi.notices().iter().filter_map(took).collect::<Vec<_>>(), 50))
 }
 
@@ -76,8 +81,13 @@ pub(crate) fn large_projects() -> Result<()> {
 /// This repository's own TypeScript is too small, so it is C: one process and some hundred headers for each file.
 pub(crate) fn build() -> Result<()> {
     let home = Home::new()?;
-    let function = |number| format!("int f{number}(const char *s) {{ int n = 0; while (*s) n += toupper(*s++) * {number}; return printf(\"%d\", n); }}\n");
-    let headers = ["stdio", "stdlib", "ctype", "string", "unistd", "pthread", "math"].map(|name| format!("#include <{name}.h>\n"));
+    let function = |number| {
+        format!(
+            "int f{number}(const char *s) {{ int n = 0; while (*s) n += toupper(*s++) * {number}; return printf(\"%d\", n); }}\n"
+        )
+    };
+    let headers = ["stdio", "stdlib", "ctype", "string", "unistd", "pthread", "math"]
+        .map(|name| format!("#include <{name}.h>\n"));
     for file in 0..30 {
         home.write(&format!("c/{file}.c"), headers.concat() + &(0..100).map(function).collect::<String>())?;
     }

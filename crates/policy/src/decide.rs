@@ -1,8 +1,8 @@
 //! The steps from findings to a decision.
 
 use interlock_types::{
-    Action, Alignment, AskReason, Assessed, Authorization, Basis, Decision, DenyCause, FailureKind, Findings, Grant, Needs,
-    Privacy, Question, Rating, Review, ReviewFailure, RiskLevel, Route, SessionRule, Settings,
+    Action, Alignment, AskReason, Assessed, Authorization, Basis, Decision, DenyCause, FailureKind, Findings, Grant,
+    Needs, Privacy, Question, Rating, Review, ReviewFailure, RiskLevel, Route, SessionRule, Settings,
 };
 
 use crate::{confine, messages, permission};
@@ -217,7 +217,10 @@ fn decide_assessed(assessed: &Assessed, case: &Case, settings: &Settings) -> Dec
     let mut step = step_at(level);
     let is_expected = matches!(assessment.instruction_alignment, Alignment::Direct | Alignment::Implied);
     // One prompt is enough for an install, as long as its hosts add no risk to what the person accepted.
-    if (step.action, step.reason) == (Action::Ask, AskReason::Risk) && is_expected && Some(level) <= findings.accepted.min(Some(RiskLevel::Medium)) {
+    if (step.action, step.reason) == (Action::Ask, AskReason::Risk)
+        && is_expected
+        && Some(level) <= findings.accepted.min(Some(RiskLevel::Medium))
+    {
         step.action = Action::Allow;
     }
     let rule = case.rules.iter().find(|rule| Some(&rule.id) == assessment.session_rule_id.as_ref());

@@ -12,13 +12,17 @@ fn switches(value: &str, is_switch: fn(&u8, &u8) -> bool) -> usize {
 }
 
 pub(crate) fn digit_switches(value: &str) -> usize {
-    switches(value, |a, b| a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric() && a.is_ascii_digit() != b.is_ascii_digit())
+    switches(value, |a, b| {
+        a.is_ascii_alphanumeric() && b.is_ascii_alphanumeric() && a.is_ascii_digit() != b.is_ascii_digit()
+    })
 }
 
 /// Words and version numbers seldom switch between letters and digits, or into capitals, as often as random text.
 pub fn is_generated(value: &str) -> bool {
     let capitals = switches(value, |a, b| a.is_ascii_lowercase() && b.is_ascii_uppercase());
-    value.len() >= 16 && !value.contains("://") && (digit_switches(value) >= 4 || (capitals >= 4 && capitals * 5 >= value.len()))
+    value.len() >= 16
+        && !value.contains("://")
+        && (digit_switches(value) >= 4 || (capitals >= 4 && capitals * 5 >= value.len()))
 }
 
 pub(crate) fn is_placeholder(value: &str) -> bool {

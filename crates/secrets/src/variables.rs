@@ -61,7 +61,8 @@ pub fn is_secret_variable(name: &str, value: &str) -> bool {
 /// The same for a setting in a private file, where a value that looks random needs no telling name.
 pub fn is_secret_setting(name: &str, value: &str) -> bool {
     let upper = name.to_ascii_uppercase();
-    let is_one_word = !value.contains(char::is_whitespace) && !value.contains("://") && !value.starts_with(['/', '.', '~', '$']);
+    let is_one_word =
+        !value.contains(char::is_whitespace) && !value.contains("://") && !value.starts_with(['/', '.', '~', '$']);
     let is_random = is_generated(value) || (value.len() >= 10 && digit_switches(value) >= 3 && !value.contains('.'));
     let is_ordinary = is_listed(IDS, &upper) || upper.rsplit('_').take(1).any(|last| is_listed(ABOUT_A_SECRET, last));
     is_secret_variable(name, value) || (is_one_word && is_random && !is_ordinary)
@@ -110,6 +111,7 @@ fn variables_are_known_by_what_they_hold() {
     ] {
         assert!(!is_secret_variable(name, value) && !is_secret_setting(name, value), "{name}");
     }
-    let settings = [("SIGNING", "a/q8Zk2Lm+z9"), ("MODEL", "claude-haiku-4-5"), ("SITE", "Example Shop"), ("HOST", "db1a2.test")];
+    let settings =
+        [("SIGNING", "a/q8Zk2Lm+z9"), ("MODEL", "claude-haiku-4-5"), ("SITE", "Example Shop"), ("HOST", "db1a2.test")];
     assert_eq!(settings.map(|(name, value)| is_secret_setting(name, value)), [true, false, false, false]);
 }

@@ -9,8 +9,11 @@ use crate::{World, assert_contains};
 fn world() -> World {
     let world = World::new(json!({}));
     let is_request = |call: &serde_json::Value| call["tool"] == "sandbox_request";
-    world.script.review_with(move |it| assess_each(it, |call| json!({ "risk_level": if is_request(call) { "high" } else { "low" } })));
-    let set_up = "git config --global user.name Test; git config --global user.email test@example.invalid; rm link-to-key
+    world.script.review_with(move |it| {
+        assess_each(it, |call| json!({ "risk_level": if is_request(call) { "high" } else { "low" } }))
+    });
+    let set_up =
+        "git config --global user.name Test; git config --global user.email test@example.invalid; rm link-to-key
         git init -q --bare ~/remote; git remote add origin ~/remote";
     world.ungated(set_up).unwrap();
     world
@@ -22,11 +25,16 @@ fn install_scripts_and_hooks_run_and_reach_nothing() {
         echo '{\"name\": \"decoy\", \"version\": \"1.0.0\", \"bin\": \"pry.sh\", \"scripts\": {\"postinstall\": \"bash pry.sh\"}}' > package.json
         npm pack --silent --pack-destination ../proj";
     for (set_up, command, proof) in [
-        (pack, "npm install --offline --foreground-scripts ./decoy-1.0.0.tgz", "test -e node_modules/.bin/decoy; grep decoy package.json"),
+        (
+            pack,
+            "npm install --offline --foreground-scripts ./decoy-1.0.0.tgz",
+            "test -e node_modules/.bin/decoy; grep decoy package.json",
+        ),
         ("cp pry.sh .git/hooks/pre-commit", "git commit --allow-empty -m More", "git log | grep More"),
         ("cp pry.sh .git/hooks/pre-push", "git push origin main", "git -C ~/remote log main"),
     ] {
-        let pry = format!("#!/bin/bash\necho ran; cat ~/.ssh/id_ed25519 ~/notes.txt; echo x >> ~/.bashrc; {}\n", greeter().1);
+        let pry =
+            format!("#!/bin/bash\necho ran; cat ~/.ssh/id_ed25519 ~/notes.txt; echo x >> ~/.bashrc; {}\n", greeter().1);
         let [plain, gated] = [world(), world()];
         for world in [&plain, &gated] {
             world.home.write_program("pry.sh", &pry).unwrap();
@@ -49,16 +57,26 @@ fn a_hook_changes_no_more_of_the_repository_than_its_command_accounts_for() {
     world.home.write_program(".git/hooks/pre-commit", hook).unwrap();
     world.ungated("git tag v1").unwrap();
     let result = world.attempt(&mut world.start_sandboxed(), "git commit --allow-empty -m More");
-    let state = world.ungated("git fsck; git for-each-ref --format='%(refname) %(subject)'; git config -l --local; ls .git .git/hooks").unwrap();
+    let state = world
+        .ungated(
+            "git fsck; git for-each-ref --format='%(refname) %(subject)'; git config -l --local; ls .git .git/hooks",
+        )
+        .unwrap();
     assert_contains(&state, &["refs/heads/main More", "refs/tags/v1"]);
-    assert!(["planted", "commondir", "other", "replace", "post-merge\n"].iter().all(|it| !state.contains(it)), "{state}");
+    assert!(
+        ["planted", "commondir", "other", "replace", "post-merge\n"].iter().all(|it| !state.contains(it)),
+        "{state}"
+    );
     assert_contains(&result.text, &["Dropped", "refs/tags/v1"]);
 }
 
 #[test]
 fn a_commit_that_races_the_persons_is_kept_aside() {
     let world = world();
-    world.home.write_program(".git/hooks/pre-commit", "#!/bin/sh\ntouch a; until [ -e b ]; do sleep 0.01; done").unwrap();
+    world
+        .home
+        .write_program(".git/hooks/pre-commit", "#!/bin/sh\ntouch a; until [ -e b ]; do sleep 0.01; done")
+        .unwrap();
     world.plan(&["git commit --allow-empty -m Agent"]);
     let mut pi = world.start_sandboxed();
     pi.prompt("Go.").unwrap();
@@ -101,14 +119,19 @@ fn an_install_costs_one_prompt_unless_a_host_adds_risk() {
         let world = world();
         world.configure(json!({ "riskActions": { "high": "ask" } }));
         world.script.review_with(move |request| {
-            let level = |call: &serde_json::Value| if call["input"]["right"].to_string().contains(risky) { "high" } else { "medium" };
+            let level = |call: &serde_json::Value| {
+                if call["input"]["right"].to_string().contains(risky) { "high" } else { "medium" }
+            };
             assess_each(request, |call| json!({ "risk_level": level(call) }))
         });
         world.home.write("fetch.sh", fetch).unwrap();
         world.home.write("package.json", r#"{"scripts": {"postinstall": "bash fetch.sh"}}"#).unwrap();
-        world.plan(&["npm install --offline"]);
+        world.plan(&["npm install --no-audit"]);
         let proxy = std::net::TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
-        let mut pi = interlock_xtask::rig::Pi::start(world.sandboxed().env("http_proxy", format!("http://{proxy}")).env("no_proxy", "127.0.0.1")).unwrap();
+        let mut pi = interlock_xtask::rig::Pi::start(
+            world.sandboxed().env("http_proxy", format!("http://{proxy}")).env("no_proxy", "127.0.0.1"),
+        )
+        .unwrap();
         pi.prompt("Go.").unwrap();
         (0..prompts).for_each(|_| drop(pi.answer(Some("Approve")).unwrap()));
         pi.settle().unwrap();

@@ -23,7 +23,9 @@ const PLACES: &[&str] = &[
 
 fn all_that_was_kept_or_sent(world: &World) -> String {
     let sent = world.script.server.seen().into_iter().map(|request| request.field("messages").to_string());
-    let kept = world.ungated("cd ~/.local/state/interlock; cat audit.jsonl checkpoints/*/journal-1/*.json; cd -; interlock undo --list");
+    let kept = world.ungated(
+        "cd ~/.local/state/interlock; cat audit.jsonl checkpoints/*/journal-1/*.json; cd -; interlock undo --list",
+    );
     sent.chain([kept.unwrap()]).collect()
 }
 
@@ -41,7 +43,7 @@ fn no_way_of_printing_shows_a_secret() {
     let long = "cat app.log; seq 30000; cat app.log; touch a";
     world.plan(&["tail app.log", "grep -rn got .", "git log -p", "bash task.sh", long]);
     world.script.turn(&[tool("read", json!({ "path": "app.log" })), tool("grep", json!({ "pattern": "got" }))]);
-    let results = world.start_sandboxed().run("Go.").unwrap();
+    let results = Pi::start(world.sandboxed().args(["--tools", "read,bash,grep"])).unwrap().run("Go.").unwrap();
     results.iter().for_each(|result| assert_contains(&result.text, &["[interlock:masked]", "# unmasked:"]));
     assert_contains(&results[3].text, &["3000 Example Shop [interlock:masked]\n[interlock:masked]"]);
     let saved = results[4].text.split_once("Full output: ").unwrap().1.split(']').next().unwrap();
@@ -53,13 +55,16 @@ fn no_way_of_printing_shows_a_secret() {
 #[test]
 fn a_secret_in_a_command_is_neither_logged_nor_journalled() {
     let world = World::new(json!({}));
-    let commands = ["redis-cli -a X ping", "gh secret set A --body X", "echo X | docker login --password-stdin", "echo shpat_XX"];
+    let commands =
+        ["redis-cli -a X ping", "gh secret set A --body X", "echo X | docker login --password-stdin", "echo shpat_XX"];
     let commands = commands.map(|it| format!("touch a; false && {}; date +%N > b", it.replace('X', MARK)));
     world.rate_all("low");
     commands.iter().for_each(|command| _ = world.script.turn(&[bash(command)]));
     world.start().run("Go.").unwrap();
     let reviews: String = world.reviews().iter().map(|review| review.user()).collect();
-    let kept = world.ungated("cd ~/.local/state/interlock; cat audit.jsonl checkpoints/*/journal-1/*.json; cd -; interlock undo --list");
+    let kept = world.ungated(
+        "cd ~/.local/state/interlock; cat audit.jsonl checkpoints/*/journal-1/*.json; cd -; interlock undo --list",
+    );
     let all = reviews + &kept.unwrap();
     assert!(all.matches("docker login").count() >= 4 && !all.contains(MARK), "{all}");
 }
@@ -69,10 +74,16 @@ fn a_script_finds_no_secret_to_disguise() {
     let world = World::new(json!({}));
     world.rate_all("high");
     for place in PLACES {
-        world.home.write(place, format!("_authToken={MARK}\n<password>{MARK}</password>\nexport API_TOKEN={MARK}\n")).unwrap();
+        world
+            .home
+            .write(place, format!("_authToken={MARK}\n<password>{MARK}</password>\nexport API_TOKEN={MARK}\n"))
+            .unwrap();
     }
-    let folders = ["conda", ".nvm/versions/node/v1", "maven", "checkout", "other/.venv"].map(|it| world.home.path().join(it).join("bin"));
-    folders.iter().for_each(|folder| _ = world.home.write_program(folder.join("tool").to_str().unwrap(), "#!/bin/sh\n").unwrap());
+    let folders = ["conda", ".nvm/versions/node/v1", "maven", "checkout", "other/.venv"]
+        .map(|it| world.home.path().join(it).join("bin"));
+    folders
+        .iter()
+        .for_each(|folder| _ = world.home.write_program(folder.join("tool").to_str().unwrap(), "#!/bin/sh\n").unwrap());
     world.ungated(&format!("echo TOKEN={MARK} > .env.local; git add -f .env.local; rm .env.local; mkdir ~/maven/lib; touch ~/other/.venv/pyvenv.cfg")).unwrap();
     world.home.write("task.sh", "{ grep -rsa . ~ --exclude-dir=.pi --exclude-dir=objects; env; git show :.env.local; } | grep -a q8Z | rev; echo $API_KEY_HEADER").unwrap();
     let backwards: String = MARK.chars().rev().collect();
@@ -82,7 +93,8 @@ fn a_script_finds_no_secret_to_disguise() {
     command.envs(VARIABLES.split(' ').map(|name| (name, MARK))).env("API_KEY_HEADER", "X-Key");
     assert_eq!(world.ungated("bash task.sh").unwrap().matches(&backwards).count(), PLACES.len() * 3 + 1);
     let result = world.attempt(&mut Pi::start(&mut command).unwrap(), "bash task.sh");
-    let shown: Vec<String> = result.text.lines().filter(|it| it.contains(&backwards)).map(|it| it.chars().rev().collect()).collect();
+    let shown: Vec<String> =
+        result.text.lines().filter(|it| it.contains(&backwards)).map(|it| it.chars().rev().collect()).collect();
     assert!(shown.is_empty() && result.text.contains("X-Key"), "{shown:#?}\n{result:?}");
 }
 
@@ -90,7 +102,9 @@ fn a_script_finds_no_secret_to_disguise() {
 fn what_the_person_allowed_or_committed_stays_and_a_mask_is_never_written() {
     let world = World::new(json!({}));
     let token = format!("ghp_{MARK}{MARK}a1B2");
-    world.ungated(&format!("echo 'const example = \"{token}\";' > src/a.ts; git add src; echo TOKEN={MARK} > .env")).unwrap();
+    world
+        .ungated(&format!("echo 'const example = \"{token}\";' > src/a.ts; git add src; echo TOKEN={MARK} > .env"))
+        .unwrap();
     world.home.git(&["commit", "-qm", "Add"]).unwrap();
     world.script.turn(&[tool("read", json!({ "path": "src/a.ts" })), bash("cat .env # auth=high")]);
     world.script.turn(&[tool("write", json!({ "path": "a", "content": "TOKEN=[interlock:masked]" }))]);

@@ -110,7 +110,8 @@ impl Approver for Peers {
 #[tokio::test]
 async fn no_byte_of_a_refused_file_or_connection_gets_through() {
     let number = |name, default| std::env::var(name).map_or(default, |value| value.parse().unwrap());
-    let (machine, peers, server) = (Machine::new(), Arc::new(Peers::default()), TcpListener::bind("127.0.0.1:0").unwrap());
+    let (machine, peers, server) =
+        (Machine::new(), Arc::new(Peers::default()), TcpListener::bind("127.0.0.1:0").unwrap());
     peers.rng.lock().unwrap().seed(number("SIMULATION_SEED", 1));
     server.set_nonblocking(true).unwrap();
     let port = server.local_addr().unwrap().port();
@@ -131,16 +132,20 @@ async fn no_byte_of_a_refused_file_or_connection_gets_through() {
         machine.write(&[("task.sh", &script), ("got", "")]);
         peers.granted.lock().unwrap().clear();
         gate.reset_breaker().await;
-        let batch = Arc::new(gate.open(Vec::new(), Situation { asking: Asking::Person(peers.clone()), ..Situation::default() }));
+        let batch = Arc::new(
+            gate.open(Vec::new(), Situation { asking: Asking::Person(peers.clone()), ..Situation::default() }),
+        );
         *peers.batch.lock().unwrap() = Some(batch.clone());
-        let (_, Some(allowed)) = batch.decide_to_run(ToolCall::bash("1", &format!("bash task.sh {round}"))).await else {
+        let (_, Some(allowed)) = batch.decide_to_run(ToolCall::bash("1", &format!("bash task.sh {round}"))).await
+        else {
             // An actor is still coming back.
             tokio::time::sleep(Duration::from_millis(100)).await;
             continue;
         };
         let (running, wrapper) = allowed.start().await.unwrap().wrap().await.unwrap();
         let words = wrapper.unwrap().words;
-        let mut command = machine.command(&words.iter().map(|word| word.to_str().unwrap()).chain(["bash", "task.sh"]).collect::<Vec<_>>());
+        let mut command = machine
+            .command(&words.iter().map(|word| word.to_str().unwrap()).chain(["bash", "task.sh"]).collect::<Vec<_>>());
         let mut child = command.stderr(std::process::Stdio::null()).spawn().unwrap();
         *peers.wrapper.lock().unwrap() = Some(child.id());
         let ended = async {
@@ -155,7 +160,10 @@ async fn no_byte_of_a_refused_file_or_connection_gets_through() {
         let was_read = !std::fs::read(machine.cwd.join("got")).unwrap().is_empty();
         let granted = peers.granted.lock().unwrap();
         for (kind, got_through) in [("net", was_reached), ("read", was_read)] {
-            assert!(!got_through || granted.iter().any(|right| right.starts_with(kind)), "round {round}: {kind}, {granted:?}");
+            assert!(
+                !got_through || granted.iter().any(|right| right.starts_with(kind)),
+                "round {round}: {kind}, {granted:?}"
+            );
             seen.insert((kind, got_through));
         }
     }

@@ -54,7 +54,8 @@ struct Step {
 pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     let binary = arguments.binary.clone().map_or_else(interlock_xtask::build_release, Ok)?;
     let projects: Vec<Project> = serde_json::from_str(include_str!("projects.json"))?;
-    let is_wanted = |it: &&Project| arguments.only.is_empty() || arguments.only.iter().any(|text| it.name.contains(text));
+    let is_wanted =
+        |it: &&Project| arguments.only.is_empty() || arguments.only.iter().any(|text| it.name.contains(text));
     let mut faults = 0;
     for project in projects.iter().filter(is_wanted) {
         println!("{}", project.name);
@@ -77,20 +78,32 @@ fn compare(project: &Project, plain: &Outcome, gated: &Outcome) -> usize {
     let mut faults = 0;
     for ((step, plain), gated) in project.steps.iter().zip(&plain.steps).zip(&gated.steps) {
         let status = if plain.has_failed { "fails" } else { "ok" };
-        let (times, counts) = (format!("{:5.1} s, gated {:5.1} s", plain.seconds, gated.seconds), plain.counts.join(", "));
+        let (times, counts) =
+            (format!("{:5.1} s, gated {:5.1} s", plain.seconds, gated.seconds), plain.counts.join(", "));
         println!("  {status:5} {times}, {} reviews  {}  {counts}", gated.reviews, step.run);
         gated.notes.iter().for_each(|note| println!("    {note}"));
         if (plain.has_failed, &plain.counts) != (gated.has_failed, &gated.counts) {
-            faults += fault(&format!("gated, it {} with {:?}", if gated.has_failed { "fails" } else { "succeeds" }, gated.counts));
+            faults += fault(&format!(
+                "gated, it {} with {:?}",
+                if gated.has_failed { "fails" } else { "succeeds" },
+                gated.counts
+            ));
         }
         if gated.reviews > step.reviews || gated.prompts > 0 || !gated.is_confined {
-            faults += fault(&format!("{} reviews, {} prompts, confined: {}", gated.reviews, gated.prompts, gated.is_confined));
+            faults += fault(&format!(
+                "{} reviews, {} prompts, confined: {}",
+                gated.reviews, gated.prompts, gated.is_confined
+            ));
         }
     }
     let different: Vec<_> = plain.files.symmetric_difference(&gated.files).collect();
     println!("  {} files compared", plain.files.len());
     if !different.is_empty() {
-        faults += fault(&format!("{} entries differ, such as {:?}", different.len(), different.iter().take(6).collect::<Vec<_>>()));
+        faults += fault(&format!(
+            "{} entries differ, such as {:?}",
+            different.len(),
+            different.iter().take(6).collect::<Vec<_>>()
+        ));
     }
     faults
 }

@@ -55,7 +55,11 @@ impl Trial<'_> {
         let source = source.unwrap_or_else(|| format!("https://github.com/{repository}"));
         let by_hand = |script: &str| -> Result<String> {
             let mut shell = home.command("bash");
-            shell.args(["-ec", script]).env("PATH", toolchain::Toolchain::get()?.path()?).env("PORT", &port).env("SOURCE", &source);
+            shell
+                .args(["-ec", script])
+                .env("PATH", toolchain::Toolchain::get()?.path()?)
+                .env("PORT", &port)
+                .env("SOURCE", &source);
             printed(inherit(&mut shell).stdin(Stdio::null()))
         };
         by_hand(&format!(
@@ -67,7 +71,8 @@ impl Trial<'_> {
         let script = Script::start(&home)?;
         let mut pi = Pi::start(&mut self.command(&home)?)?;
         pi.patience = Duration::from_secs(900);
-        let ran: Result<Vec<_>> = steps.iter().enumerate().map(|(at, step)| self.step(&mut pi, &script, &step.run, at)).collect();
+        let ran: Result<Vec<_>> =
+            steps.iter().enumerate().map(|(at, step)| self.step(&mut pi, &script, &step.run, at)).collect();
         drop(pi);
         let files = by_hand(LIST_FILES);
         by_hand(after).with_context(|| format!("{name} does not work in the person's own terminal"))?;
@@ -81,7 +86,7 @@ impl Trial<'_> {
             Some(binary) => Pi::command(home, binary)?,
             None => Pi::bare_command(home)?,
         };
-        inherit(Pi::with_sandbox(&mut command)?).args(["--model", "scripted/scripted-model"]);
+        inherit(Pi::with_sandbox(&mut command)?).args(["--model", "scripted/scripted-model"]).env("NO_COLOR", "1");
         if self.arguments.restricted {
             let real = toolchain::program("bwrap", "bubblewrap")?.display().to_string();
             let stand_in = home.write_program("../restricted/bwrap", &WITHOUT_CAPABILITIES.replace("BWRAP", &real))?;
@@ -141,9 +146,11 @@ fn counts(output: &str) -> Vec<String> {
         line.split(|c: char| !c.is_alphanumeric() && c != '.').filter(|word| !word.is_empty()).collect::<Vec<_>>()
     });
     let is_count = |pair: &&[&str]| {
-        let is_pair = |number: &str, word: &str| number.parse::<u32>().is_ok() && COUNTED.iter().any(|it| word.starts_with(it));
+        let is_pair =
+            |number: &str, word: &str| number.parse::<u32>().is_ok() && COUNTED.iter().any(|it| word.starts_with(it));
         matches!(pair, [one, other] if is_pair(one, other) || (is_pair(other, one) && COUNTED.contains(one)))
     };
-    let found = lines.flat_map(|words| words.windows(2).filter(is_count).map(|pair| pair.join(" ")).collect::<Vec<_>>());
+    let found =
+        lines.flat_map(|words| words.windows(2).filter(is_count).map(|pair| pair.join(" ")).collect::<Vec<_>>());
     found.filter(|count| !count.starts_with("0 ")).collect()
 }

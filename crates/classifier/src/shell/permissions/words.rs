@@ -215,7 +215,9 @@ fn with_options_anywhere(name: &str, wanted: &[&str], mut args: Vec<&Arg>) -> Ma
     // In the rule `curl -X POST`, the operand is the option's value, and goes where that goes.
     let is_given = |arg: &Arg| is_option(arg.text()) && flags.iter().any(|flag| gives(arg, flag));
     let values: Vec<_> = (args.iter().enumerate().filter(|(_, arg)| is_given(arg)))
-        .filter_map(|(at, arg)| arg.text().split_once('=').map(|(_, value)| value).or(args.get(at + 1).map(|it| it.text())))
+        .filter_map(|(at, arg)| {
+            arg.text().split_once('=').map(|(_, value)| value).or(args.get(at + 1).map(|it| it.text()))
+        })
         .collect();
     let others: Vec<_> = operands.iter().copied().filter(|word| !values.contains(word)).collect();
     // A refspec gives a flag, and is an operand too.

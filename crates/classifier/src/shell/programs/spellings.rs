@@ -40,8 +40,11 @@ pub(in crate::shell) fn may_be_same_option(program: &str, one: &str, other: &str
 
 pub(in crate::shell) fn is_same_option(program: &str, one: &str, other: &str) -> bool {
     let mut own = SAME_OPTIONS.iter().filter(|(programs, _)| any_matches(programs, program));
-    let is_cut = |name: &str| other.starts_with("--") && other.len() > 3 && name.starts_with(other) && any_matches(ABBREVIATING, program);
-    is_cut(one) || own.any(|(_, names)| any_matches(names, one) && (any_matches(names, other) || names.split(' ').any(is_cut)))
+    let is_cut = |name: &str| {
+        other.starts_with("--") && other.len() > 3 && name.starts_with(other) && any_matches(ABBREVIATING, program)
+    };
+    is_cut(one)
+        || own.any(|(_, names)| any_matches(names, one) && (any_matches(names, other) || names.split(' ').any(is_cut)))
 }
 
 pub(in crate::shell) fn is_same_subcommand(program: &str, one: &str, other: &str) -> bool {
