@@ -1,6 +1,7 @@
 //! A small harness that embeds the gate. It only prints what it would do.
 //!
 //! `cargo run -p interlock-gate --example harness -- 'git status' 'make clean'`
+#![allow(clippy::field_reassign_with_default, reason = "it stays as it was released")]
 
 use std::sync::Arc;
 

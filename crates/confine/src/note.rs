@@ -81,7 +81,8 @@ pub(crate) fn withheld(context: &Context, layout: &Layout, asked: &[Asked], outc
         if !layout.withheld_variables.is_empty() {
             notes.push(format!("It had placeholders for {}.", listed(&layout.withheld_variables, 12)));
         }
-        if !layout.without_logins.is_empty() && !(spoken_to.is_empty() && faults.is_empty()) {
+        let has_connected = !spoken_to.is_empty() || !faults.is_empty();
+        if has_connected && !layout.without_logins.is_empty() {
             notes.push(format!(
                 "Logins were left out of {}.",
                 names(context, &layout.without_logins.iter().collect::<Vec<_>>())

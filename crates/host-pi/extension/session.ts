@@ -165,7 +165,8 @@ export class Session {
       const reply = await ask().catch(ask);
       if (reply.type !== "checked") throw new Error("the binary gave no answer");
       if (reply.abort) this.abortAfter.add(event.toolCallId);
-      if (reply.content === null) return withheld(content === null ? "it is over 12 MB" : "the gate failed", reply.note);
+      if (reply.content === null)
+        return withheld(content === null ? "it is over 12 MB" : "the gate failed", reply.note);
       return reply.note === null ? undefined : checked(event, reply.content, reply.note);
     } catch (error) {
       if (!this.judged.has(event.toolCallId)) return withheld(describe(error), null);

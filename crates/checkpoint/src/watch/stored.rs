@@ -43,14 +43,14 @@ impl Lease {
 impl Stored {
     /// The file is whole and locked before it appears.
     pub(super) fn save(&self, place: &Path) -> io::Result<Lease> {
-        create_folder(&place.join(FOLDER))?;
+        create_folder(place.join(FOLDER))?;
         let mut draft = tempfile::NamedTempFile::with_prefix_in(TEMPORARY, place)?;
         draft.as_file().try_lock()?;
         draft.write_all(&serde_json::to_vec(self)?)?;
         let time = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos();
         let path = place.join(FOLDER).join(format!("{time:024}-{}.json", std::process::id()));
         let lease = Lease { _locked: draft.persist_noclobber(&path)?, path };
-        create_folder(&lease.traces()).map(|()| lease)
+        create_folder(lease.traces()).map(|()| lease)
     }
 }
 

@@ -3,7 +3,8 @@
 mod installs;
 mod links;
 mod settle;
-#[cfg(all(test, target_os = "linux"))]
+#[cfg(test)]
+#[cfg(target_os = "linux")]
 mod tests;
 mod watch;
 

@@ -51,10 +51,8 @@ impl Findings {
             change.is_contested &= !is_given;
             let is_reviewed = is_given && members.iter().all(|it| !it.runs_project_code);
             let is_installed = || is_part_of_install(root, &change.path, &|| watch.contents(&change.path));
-            !is_reviewed
-                && !(installs
-                    && !context.classifier.is_stopped(&Right::Write(context.classifier.spell(&change.path)))
-                    && is_installed())
+            let is_stopped = || context.classifier.is_stopped(&Right::Write(context.classifier.spell(&change.path)));
+            !(is_reviewed || installs && !is_stopped() && is_installed())
         });
         let git = stand_in.as_ref().map(|stand_in| sort_git(stand_in, watch, &mut effects.guarded));
         Ok(Self { group, effects, git })

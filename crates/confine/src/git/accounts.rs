@@ -294,9 +294,9 @@ fn without_programs(name: &Path, content: &[u8]) -> Vec<u8> {
             line.split_once('=').filter(|_| name == "opts" && line.to_lowercase().contains("strategy")).map(|it| it.1)
         };
         let names_refs = name.contains("todo") || matches!(&*name, "update-refs" | "head-name");
-        !(name.contains("todo") && matches!(first, "exec" | "x"))
-            && !strategy.is_some_and(|it| it.contains(['/', '\\']))
-            && !(names_refs && line.contains("refs/replace"))
+        let runs_program = name.contains("todo") && matches!(first, "exec" | "x")
+            || strategy.is_some_and(|it| it.contains(['/', '\\']));
+        !(runs_program || names_refs && line.contains("refs/replace"))
     };
     content.split_inclusive(|byte| *byte == b'\n').filter(is_harmless).flatten().copied().collect()
 }

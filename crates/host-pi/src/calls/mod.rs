@@ -146,7 +146,7 @@ impl Calls {
                                     untimed,
                                     judged,
                                 },
-                                Stage::Running(running),
+                                Stage::Running(Box::new(running)),
                             )
                         }
                         Err(why) => {

@@ -15,7 +15,7 @@ struct Entry {
 pub(super) enum Stage {
     Deciding,
     Denied,
-    Running(Running),
+    Running(Box<Running>),
     Concluded,
 }
 
@@ -36,7 +36,7 @@ impl Table {
     pub(super) fn take_to_conclude(&mut self, call_id: &str) -> Option<Running> {
         let is_it = |entry: &&mut Entry| entry.call_id == call_id && matches!(entry.stage, Stage::Running(_));
         match std::mem::replace(&mut self.0.iter_mut().find(is_it)?.stage, Stage::Concluded) {
-            Stage::Running(running) => Some(running),
+            Stage::Running(running) => Some(*running),
             _ => None,
         }
     }

@@ -79,11 +79,11 @@ fn resolve(typed: &str, reading: Reading, workspace: &Workspace) -> Option<Utf8P
 /// Every existing spelling counts, since another call may remove the first before Pi looks.
 fn look_up(paths: Vec<Utf8PathBuf>) -> Vec<Utf8PathBuf> {
     let others: Vec<_> = paths.iter().flat_map(|path| other_spellings(path)).collect();
-    let exists = |path: &Utf8PathBuf| path.symlink_metadata().is_ok();
-    let mut found: Vec<_> = paths.iter().chain(&others).cloned().filter(exists).collect();
+    let exists = |path: &&Utf8PathBuf| path.symlink_metadata().is_ok();
+    let mut found: Vec<_> = paths.iter().chain(&others).filter(exists).cloned().collect();
     if let Some(first) = found.first() {
         // Pi is given this one, and starts its own search from there.
-        found.extend(other_spellings(first).into_iter().filter(exists));
+        found.extend(other_spellings(first).into_iter().filter(|path| exists(&path)));
         return found;
     }
     // Another call may create any of them first.

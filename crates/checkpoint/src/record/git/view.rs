@@ -22,6 +22,9 @@ use crate::record::objects::{HASH, Objects};
 use crate::record::{Node, Record, Why};
 use interlock_files::names::{bytes_of, path_of};
 
+/// A part as it was, and as it is.
+type PartChange = (Part, Option<Value>, Option<Value>);
+
 const STASH: &str = "refs/stash";
 const TABLES: &str = "reftable/tables.list";
 
@@ -255,8 +258,8 @@ impl GitView {
         Ok(!self.stashes()?.is_empty() || self.listed.keys().any(|part| matches!(part, Part::Stash(_))))
     }
 
-    /// The parts that differ in a later view, each as it was and as it is.
-    pub(crate) fn changes_to(&self, later: &Self) -> io::Result<Vec<(Part, Option<Value>, Option<Value>)>> {
+    /// The parts that differ in a later view.
+    pub(crate) fn changes_to(&self, later: &Self) -> io::Result<Vec<PartChange>> {
         let mut parts: BTreeSet<Part> = self.listed.keys().chain(later.listed.keys()).cloned().collect();
         if let (Some(was), Some(is)) = (&self.recorded, &later.recorded) {
             let trees = [Some(was.files.0), Some(is.files.0)];

@@ -92,7 +92,8 @@ impl<'w> Options<'w> {
 }
 
 /// Asks a real program, for each long option in its help, whether it needs a value, and compares that with `parse`.
-#[cfg(all(test, target_os = "linux"))]
+#[cfg(test)]
+#[cfg(target_os = "linux")]
 pub(super) fn check_against_help(program: &std::path::Path, complaint: &str, parse: impl Fn(Vec<&str>) -> Options<'_>) {
     let home = interlock_xtask::rig::Home::new().unwrap();
     let say = |words: &[&str]| {
