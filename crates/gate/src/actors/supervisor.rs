@@ -12,7 +12,7 @@ use interlock_policy::actor::PolicyActor;
 use interlock_reviewer::actor::ReviewerActor;
 use interlock_rules::RuleStore;
 use interlock_rules::actor::RulesActor;
-use interlock_types::model::ModelClient;
+use interlock_types::model::{ModelClient, Pending};
 use ractor::{Actor, ActorCell, ActorProcessingErr, ActorRef, SpawnErr, SupervisionEvent};
 use tokio::time::Instant;
 
@@ -28,10 +28,17 @@ const RESTART_WINDOW: Duration = Duration::from_secs(60);
 pub(crate) struct Supervision(ActorRef<Restart>);
 
 impl Supervision {
-    pub(crate) async fn start(actors: Actors, models: Arc<dyn ModelClient>, notify: Notify) -> Result<Self, Fault> {
-        let breaker = actors.last_breaker();
-        let started = Actor::spawn(None, Supervisor { actors, models, notify }, breaker).await;
-        Ok(Self(started.map_err(|error| Fault(format!("its actors did not start: {error}")))?.0))
+    // Boxed, or each host's crate would compile all of it again.
+    pub(crate) fn start(
+        actors: Actors,
+        models: Arc<dyn ModelClient>,
+        notify: Notify,
+    ) -> Pending<'static, Result<Self, Fault>> {
+        Box::pin(async move {
+            let breaker = actors.last_breaker();
+            let started = Actor::spawn(None, Supervisor { actors, models, notify }, breaker).await;
+            Ok(Self(started.map_err(|error| Fault(format!("its actors did not start: {error}")))?.0))
+        })
     }
 }
 

@@ -19,6 +19,7 @@ pub(crate) mod steps;
 use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
+use interlock_types::model::Pending;
 use interlock_types::{Findings, ToolCall};
 use parking_lot::Mutex;
 use tokio_util::sync::{CancellationToken, DropGuard};
@@ -120,7 +121,13 @@ impl Batch {
 
     /// Decides a call as the host now presents it. Its input may differ from what the batch was opened with.
     pub async fn decide(&self, call: ToolCall) -> Outcome {
-        self.inner.decide(Arc::new(call)).await
+        self.decision(call).await
+    }
+
+    // Boxed, or each host's crate would compile all of it again.
+    #[inline(never)]
+    fn decision(&self, call: ToolCall) -> Pending<'_, Outcome> {
+        Box::pin(self.inner.decide(Arc::new(call)))
     }
 
     /// Says that the host will not run this call after all, so that no sibling's assessment counts on it.
