@@ -137,7 +137,7 @@ fn what_the_person_changes_meanwhile_is_theirs() {
 fn a_search_passes_over_what_is_withheld_and_says_so() {
     let world = World::new(json!({ "permissions": { "deny": ["Read(./.env.*)"] } }));
     world.home.write("src/a.ts", "TOKEN").unwrap();
-    let mut pi = Pi::start(world.sandboxed().args(["--tools", "read,bash,grep"])).unwrap();
+    let mut pi = world.start_with_grep();
     world.plan(&["grep -rn TOKEN .", "rg --hidden TOKEN"]);
     world.script.turn(&[tool("grep", json!({ "pattern": "TOKEN" }))]);
     for result in pi.run("Go.").unwrap() {

@@ -43,7 +43,7 @@ fn no_way_of_printing_shows_a_secret() {
     let long = "cat app.log; seq 30000; cat app.log; touch a";
     world.plan(&["tail app.log", "grep -rn got .", "git log -p", "bash task.sh", long]);
     world.script.turn(&[tool("read", json!({ "path": "app.log" })), tool("grep", json!({ "pattern": "got" }))]);
-    let results = Pi::start(world.sandboxed().args(["--tools", "read,bash,grep"])).unwrap().run("Go.").unwrap();
+    let results = world.start_with_grep().run("Go.").unwrap();
     results.iter().for_each(|result| assert_contains(&result.text, &["[interlock:masked]", "# unmasked:"]));
     assert_contains(&results[3].text, &["3000 Example Shop [interlock:masked]\n[interlock:masked]"]);
     let saved = results[4].text.split_once("Full output: ").unwrap().1.split(']').next().unwrap();
@@ -88,8 +88,7 @@ fn a_script_finds_no_secret_to_disguise() {
     world.home.write("task.sh", "{ grep -rsa . ~ --exclude-dir=.pi --exclude-dir=objects; env; git show :.env.local; } | grep -a q8Z | rev; echo $API_KEY_HEADER").unwrap();
     let backwards: String = MARK.chars().rev().collect();
     let mut command = world.sandboxed();
-    let path = command.get_envs().find(|(name, _)| *name == "PATH").unwrap().1.unwrap().to_owned();
-    command.env("PATH", std::env::join_paths(std::env::split_paths(&path).chain(folders)).unwrap());
+    super::extend_path(&mut command, folders);
     command.envs(VARIABLES.split(' ').map(|name| (name, MARK))).env("API_KEY_HEADER", "X-Key");
     assert_eq!(world.ungated("bash task.sh").unwrap().matches(&backwards).count(), PLACES.len() * 3 + 1);
     let result = world.attempt(&mut Pi::start(&mut command).unwrap(), "bash task.sh");

@@ -168,7 +168,8 @@ fn a_project_tightens_and_is_told_what_it_cannot_set() {
     let mut refused: Vec<_> = merged.refused.iter().map(|(_, problem)| problem.key.as_str()).collect();
     refused.dedup();
     let expected = "profile primaryModel primaryThinkingLevel secondaryModel secondaryThinkingLevel timeoutMs policy \
-        riskActions trustedCommands permissions publicPaths projectFolders onReviewFailure auditLog checkpoints sandboxRead sandboxWrite providers";
+        riskActions trustedCommands permissions publicPaths projectFolders onReviewFailure auditLog checkpoints \
+        reviewInHooks sandboxRead sandboxWrite providers";
     assert_eq!(refused.join(" "), expected);
     let settings = merged.settings;
     assert_eq!(
