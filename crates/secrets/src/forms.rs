@@ -33,7 +33,8 @@ pub(crate) const WEBHOOKS: &[&str] = &[
 /// How many bytes at the start of `text` are a token, if any are.
 pub(crate) fn token_length(text: &str) -> Option<usize> {
     let mut forms = FORMS.iter().flat_map(|(least, starts)| starts.iter().map(move |start| (*start, *least)));
-    let (start, least) = forms.find(|(start, _)| text.starts_with(start))?;
+    let first = text.as_bytes().first();
+    let (start, least) = forms.find(|(start, _)| start.as_bytes().first() == first && text.starts_with(start))?;
     let has_dots = start.ends_with('.') || matches!(start, "eyJ" | "glpat-");
     let is_part = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c) || (has_dots && c == '.');
     let token = text.split(|c| !is_part(c)).next()?.trim_end_matches('.');
@@ -51,7 +52,7 @@ pub(crate) fn token_length(text: &str) -> Option<usize> {
         }
         _ => is_generated(body),
     };
-    (is_token && !is_placeholder(token)).then_some(token.len())
+    (is_token && !is_placeholder(token) && !"abcdefghijklmnopqrstuvwxyz".contains(body)).then_some(token.len())
 }
 
 /// Whether a whole word is a token of a known form.
@@ -83,6 +84,7 @@ fn every_form_is_known_and_no_name_in_code_is() {
         "sk-add-the-new-login-page-layout",
         "npm_package_devDependencies_typescript_eslint",
         "hf_tokenizer_from_pretrained_checkpoint_v2",
+        "ghp_abcdefghijklmnopqrstuvwxyz",
         "ASIA_PACIFIC_REGION_NAME",
         "ghp_xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx",
     ] {

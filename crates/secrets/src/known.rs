@@ -1,9 +1,8 @@
 //! Exact values that are known to be secret, in the spellings that programs print.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
-use aho_corasick::{AhoCorasick, MatchKind};
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
@@ -20,7 +19,19 @@ const ESCAPES: [&AsciiSet; 3] =
 
 /// Finds some values in any text.
 #[derive(Default)]
-pub struct Known(Option<AhoCorasick>);
+pub struct Known {
+    /// The spellings that start with each few bytes, each before any that it starts with.
+    by_start: HashMap<[u8; LEAST_BYTES], Vec<String>>,
+    /// By a hash of any four of those bytes. It rules out nearly all of a text, several times faster than an automaton.
+    is_likely: Vec<bool>,
+}
+
+/// A spelling's start has this many runs of four bytes, so only every so many places need a look.
+const STRIDE: usize = LEAST_BYTES - 3;
+
+fn slot(bytes: &[u8; 4]) -> usize {
+    (u32::from_le_bytes(*bytes).wrapping_mul(0x9e37_79b1) >> 16) as usize
+}
 
 impl Known {
     /// A value that is short, a placeholder or a short plain word is left out, since masking it would garble other text.
@@ -37,12 +48,33 @@ impl Known {
                 add_spellings(value, &mut spellings);
             }
         }
-        let build = || AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(&spellings).ok();
-        Self((!spellings.is_empty()).then(build).flatten())
+        let mut known = Self::default();
+        for spelling in spellings.into_iter().rev() {
+            let Some(start) = spelling.as_bytes().first_chunk::<LEAST_BYTES>().copied() else { continue };
+            known.is_likely.resize(1 << 16, false);
+            for four in start.array_windows() {
+                known.is_likely.get_mut(slot(four)).into_iter().for_each(|it| *it = true);
+            }
+            known.by_start.entry(start).or_default().push(spelling);
+        }
+        known
     }
 
-    pub(crate) fn find<'t>(&'t self, text: &'t str) -> impl Iterator<Item = Range<usize>> + 't {
-        self.0.iter().flat_map(move |search| search.find_iter(text)).map(|found| found.range())
+    /// The ranges may overlap.
+    pub(crate) fn find(&self, text: &str) -> Vec<Range<usize>> {
+        let spelling_at = |at: usize| {
+            let rest = text.get(at..)?;
+            let spellings = self.by_start.get(rest.as_bytes().first_chunk()?)?;
+            Some(at..at + spellings.iter().find(|it| rest.starts_with(*it))?.len())
+        };
+        let (mut found, mut at) = (Vec::new(), 0);
+        while let Some(four) = text.as_bytes().get(at..).and_then(<[u8]>::first_chunk) {
+            if self.is_likely.get(slot(four)) == Some(&true) {
+                found.extend(((at + 1).saturating_sub(STRIDE)..=at).filter_map(spelling_at));
+            }
+            at += STRIDE;
+        }
+        found
     }
 }
 

@@ -15,6 +15,7 @@ mod output;
 mod settings;
 mod values;
 mod variables;
+mod words;
 
 pub use arguments::redact;
 pub use command::{mask, mask_value};

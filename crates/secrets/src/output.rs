@@ -1,39 +1,33 @@
 //! Masks a tool's output before an agent reads it. Most output is source code, so a name alone is not enough here.
 
+use std::borrow::Cow;
 use std::ops::Range;
+
+use percent_encoding::percent_decode_str;
 
 use crate::forms::{token_length, webhook_path};
 use crate::names::{ENDINGS, Naming, PASSWORD_WORDS, VAGUE_ENDINGS, is_upper_case, naming};
 use crate::settings::value_after;
 use crate::values::{is_generated, is_placeholder};
+use crate::words::each_word;
 use crate::{Known, is_listed};
 
 /// What stands in a secret's place. No file has reason to hold it.
 pub const OUTPUT_MASK: &str = concat!("[interlock", ":masked]");
 const SHORTEST_TOKEN: usize = 15;
+/// The tokens whose first word is shorter.
+const BEFORE_DOT: &[&str] = &["SG", "dp", "hvs", "hvb", "ya29"];
+const BEARER: &str = "Bearer";
+const KEY_START: &str = "-----BEGIN";
 /// The largest keys in use are shorter.
 const KEY_BYTES: usize = 16 << 10;
 /// What people put in tests and examples.
 const MADE_UP: &str = "*test* *fake* *mock* *sample* *invalid* *wrong* foo* my* some* *12345* *abcdef*";
 
-const IS_WORD_PART: [bool; 256] = {
-    let (mut table, mut byte) = ([false; 256], 0);
-    let mut rest: &mut [bool] = &mut table;
-    while let [first, others @ ..] = rest {
-        *first = (byte as u8).is_ascii_alphanumeric() || byte as u8 == b'_' || byte as u8 == b'-';
-        (rest, byte) = (others, byte + 1);
-    }
-    table
-};
-
-fn is_word_part(byte: &u8) -> bool {
-    IS_WORD_PART.get(usize::from(*byte)) == Some(&true)
-}
-
 /// The text with its secrets masked, or `None` if it has none. A value that `is_open` accepts stays.
 pub fn mask_output(text: &str, known: &Known, is_open: &dyn Fn(&str) -> bool) -> Option<String> {
     let mut found = find(text);
-    found.extend(known.find(text).map(|range| widened(text, range)));
+    found.extend(known.find(text).into_iter().map(|range| widened(text, range)));
     found.retain(|range| text.get(range.clone()).is_some_and(|value| !is_open(value)));
     found.sort_by_key(|range| range.start);
     let (mut masked, mut copied) = (String::new(), None);
@@ -64,50 +58,64 @@ fn range_of(text: &str, part: &str) -> Range<usize> {
     start..start + part.len()
 }
 
-/// One pass over the words. Nearly all are ruled out by their length, their last two letters or the byte after them.
+/// Nearly all words are ruled out by their length, their last two letters or the byte after them.
 fn find(text: &str) -> Vec<Range<usize>> {
-    let (bytes, mut found, mut end) = (text.as_bytes(), Vec::new(), 0);
-    let name_ends = name_ends();
-    while let Some(gap) = bytes.get(end..).and_then(|rest| rest.iter().position(is_word_part)) {
-        let start = end + gap;
-        let tail = bytes.get(start..).unwrap_or_default();
-        let length = tail.iter().position(|byte| !is_word_part(byte)).unwrap_or(tail.len());
-        end = start + length;
-        let (Some((word, after)), Some(rest)) = (tail.split_at_checked(length), text.get(start..)) else { break };
-        let may_be_token = length >= SHORTEST_TOKEN || matches!(word, b"SG" | b"dp" | b"hvs" | b"hvb" | b"ya29");
-        let may_be_name = match (word, after.first()) {
-            ([.., last], Some(b'=')) if last.is_ascii_digit() => true,
-            ([.., one, two], Some(b'=' | b':' | b' ' | b'"' | b'\'' | b'\\' | b'>')) => name_ends(*one, *two),
-            _ => false,
+    let (bytes, mut found, ends) = (text.as_bytes(), Vec::new(), Ends::new());
+    each_word(bytes, |word| {
+        let is_notable = match bytes.get(word.end.saturating_sub(2)..word.end + 2) {
+            Some(&[one, two, next, after]) => ends.has([one, two]) | (next == b'=') | ([next, after] == *b":/"),
+            _ => true,
         };
-        if may_be_token && let Some((sign, length)) = token_after_sign(rest) {
-            found.push(start + sign..start + sign + length);
-        } else if may_be_name
-            && let Some(value) = rest.split_at_checked(length).and_then(|(name, after)| named(name, after))
-        {
-            found.push(range_of(text, value));
-        } else if after.starts_with(b"://") {
-            found.extend(rest.get(length + 3..).and_then(in_address).map(|secret| range_of(text, secret)));
-        } else if word == b"Bearer" {
-            found.extend(rest.get(length..).and_then(bearer).map(|secret| range_of(text, secret)));
-        } else if word == b"-----BEGIN" || word == b"------BEGIN" {
-            found.extend(key_lines(rest).map(|line| range_of(text, line)));
+        if is_notable | (word.len() >= SHORTEST_TOKEN) {
+            examine(text, word, &ends, &mut found);
         }
-    }
+    });
     found
 }
 
-/// Whether two letters end some name for a secret.
-fn name_ends() -> impl Fn(u8, u8) -> bool {
-    let mut rows = [0_u32; 32];
-    for ending in ENDINGS.iter().chain(VAGUE_ENDINGS).chain(PASSWORD_WORDS) {
-        if let [.., one, two] = ending.as_bytes()
-            && let Some(row) = rows.get_mut(usize::from(one % 32))
-        {
-            *row |= 1 << (two % 32);
-        }
+#[inline(never)]
+fn examine(text: &str, Range { start, end }: Range<usize>, ends: &Ends, found: &mut Vec<Range<usize>>) {
+    let (Some(word), Some(after), Some(rest)) = (text.get(start..end), text.get(end..), text.get(start..)) else {
+        return;
+    };
+    let may_be_token = word.len() >= SHORTEST_TOKEN || (after.starts_with('.') && BEFORE_DOT.contains(&word));
+    let may_be_name = match (word.as_bytes(), after.as_bytes().first()) {
+        ([.., last], Some(b'=')) if last.is_ascii_digit() => true,
+        ([.., one, two], Some(b'=' | b':' | b' ' | b'"' | b'\'' | b'\\' | b'>')) => ends.has([*one, *two]),
+        _ => false,
+    };
+    if may_be_token && let Some((sign, length)) = token_after_sign(rest) {
+        found.push(start + sign..start + sign + length);
+    } else if may_be_name && let Some(value) = named(word, after) {
+        found.push(range_of(text, value));
+    } else if let Some(address) = after.strip_prefix("://") {
+        found.extend(in_address(address).map(|secret| range_of(text, secret)));
+    } else if word == BEARER {
+        found.extend(bearer(after).map(|secret| range_of(text, secret)));
+    } else if word.ends_with(KEY_START) {
+        found.extend(key_lines(rest).map(|line| range_of(text, line)));
     }
-    move |one, two| rows.get(usize::from(one % 32)).is_some_and(|row| row & 1 << (two % 32) != 0)
+}
+
+/// The pairs of letters that end a secret's name, or a word that leads to a secret.
+struct Ends([u32; 32]);
+
+impl Ends {
+    fn new() -> Self {
+        let mut rows = [0_u32; 32];
+        for word in [ENDINGS, VAGUE_ENDINGS, PASSWORD_WORDS, BEFORE_DOT, &[BEARER, KEY_START]].concat() {
+            if let [.., one, two] = word.as_bytes()
+                && let Some(row) = rows.get_mut(usize::from(one % 32))
+            {
+                *row |= 1 << (two % 32);
+            }
+        }
+        Self(rows)
+    }
+
+    fn has(&self, [one, two]: [u8; 2]) -> bool {
+        self.0.get(usize::from(one % 32)).is_some_and(|row| row & 1 << (two % 32) != 0)
+    }
 }
 
 /// In a diff, a line may start with a minus.
@@ -123,7 +131,7 @@ fn named<'t>(name: &str, after: &'t str) -> Option<&'t str> {
     let (value, is_quoted) =
         value_after(name, after).filter(|(value, _)| value.len() >= 6 && !is_placeholder(value))?;
     let is_variable = is_upper_case(name) && after.starts_with('=');
-    let has = |test: fn(&char) -> bool| value.chars().any(|c| test(&c));
+    let has = |test: fn(&char) -> bool| unescaped(value).chars().any(|c| test(&c));
     let is_name = !is_quoted && !is_variable && value.chars().all(|c| c.is_ascii_alphanumeric() || "_.:".contains(c));
     let is_code = || {
         let next = after.get(range_of(after, value).end..).unwrap_or_default();
@@ -151,14 +159,19 @@ fn named<'t>(name: &str, after: &'t str) -> Option<&'t str> {
     is_secret.then_some(value)
 }
 
+/// The digits of an escape are not the value's.
+fn unescaped(value: &str) -> Cow<'_, str> {
+    percent_decode_str(value).decode_utf8_lossy()
+}
+
 /// A password or a webhook's path, in what follows `://`.
 fn in_address(rest: &str) -> Option<&str> {
     let authority = rest.split(|c: char| c.is_whitespace() || "/\"'`<>".contains(c)).next()?;
     let Some((login, _)) = authority.rsplit_once('@') else { return webhook_path(rest) };
     let (user, password) = login.split_once(':').unwrap_or((login, ""));
     let is_real = password.len() >= 6
-        && password.contains(|c: char| c.is_ascii_digit() || c == '-')
-        && !password.contains('%')
+        && unescaped(password).contains(|c: char| c.is_ascii_digit() || c == '-')
+        && !unescaped(password).contains(['%', '\\'])
         && !is_listed(MADE_UP, &password.to_ascii_lowercase());
     let secret =
         if is_real || is_generated(password) { password } else { Some(user).filter(|user| is_generated(user))? };
@@ -209,6 +222,8 @@ mod tests {
             ("  password: hunter22x # main", "  password: # # main"),
             ("STRIPE_KEY=q8Zk2LmX9vTr4Wb7", "STRIPE_KEY=#"),
             ("postgres://app:s3cretpw@db/app", "postgres://app:#@db/app"),
+            ("postgres://app:p%40ssw0rd@db/app", "postgres://app:#@db/app"),
+            ("SG.q8Zk2LmX9vTr4Wb7q8Zk2L.q8Zk2LmX9vTr4Wb7q8Zk2LmX9vTr4Wb7", "#"),
             ("> Authorization: Bearer q8Zk2LmX9vTr4Wb7", "> Authorization: Bearer #"),
             (
                 "https://hooks.slack.com/services/T0AB1CD2E/B3FG4HI5J/k6Lm7No8 ok",
@@ -233,6 +248,7 @@ mod tests {
             "TOKEN=$GITHUB_TOKEN SITE_NAME=Example-Site1",
             r#"{"key": "9f8a7b6c5d4e3f2a1b0c9d8e7f6a5b4c", "token": "punctuation.definition2"}"#,
             "http://user:pass@example.com",
+            r#"{"password": "pass%5B%7F", "input": "https://user:pass[\u007F@host/"}"#,
             "if pem.starts_with(\"-----BEGIN PRIVATE KEY-----\") {\n  return ParseResult::unsupportedPrivateKey;",
         ] {
             assert_eq!(masked(text, &Known::default()), text);
@@ -246,6 +262,9 @@ mod tests {
         for text in [value, "correct%20horse%2Fstaple%22%21", "correct+horse%2Fstaple%22!", "correct horse/staple\\\"!"]
         {
             assert_eq!(masked(&format!("<{text}> 3000 Example postgres"), &known), "<#> 3000 Example postgres");
+        }
+        for before in ["", " ", "  ", "   "] {
+            assert_eq!(masked(&format!("{before}k3y-x9"), &Known::new(["k3y-x9"])), format!("{before}#"));
         }
         for before in ["", "a", "a:", "A=1\nB="] {
             let encoded = STANDARD.encode(format!("{before}{value}\n"));
