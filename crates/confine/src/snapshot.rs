@@ -27,6 +27,11 @@ impl Snapshot {
         earlier.filter(is_current).unwrap_or_else(|| Self { records: Vec::new(), calls_ended, made: Instant::now() })
     }
 
+    /// The same, with records that were made since this began.
+    pub fn with(self, records: Vec<Record>) -> Self {
+        Self { records, made: Instant::now(), ..self }
+    }
+
     /// The record that this holds, or else a new one, which it keeps. This blocks.
     pub fn record(&mut self, store: &Store, root: &Path, extent: &Extent) -> io::Result<Record> {
         if let Some(record) = self.records.iter().find(|record| record.root() == root && record.extent() == extent) {

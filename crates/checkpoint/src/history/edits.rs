@@ -295,7 +295,7 @@ fn fate_of(store: &Store, was: &LeftOut, [before, after]: [&Record; 2]) -> io::R
     let is_tools = matches!(was.why, Why::Regenerable | Why::BuildOutput);
     let unsaved = |kind, is_loss| Some(Unsaved { why: was.why, kind, is_loss });
     if !after.covers(&was.path) {
-        let is = after.left_out().iter().find(|it| it.path == was.path && was.why == Why::TooLarge);
+        let is = after.left_out_at(&was.path).filter(|_| was.why == Why::TooLarge);
         // A folder's time also changes when something is added to it.
         let is_changed = is.is_some_and(|is| was.stamp.is_some() && is.stamp != was.stamp);
         return Ok(unsaved(Kind::Changed, was.is_file()).filter(|_| is_changed));

@@ -14,6 +14,7 @@ mod repositories;
 mod tidy;
 pub(crate) mod timeline;
 
+use std::collections::BTreeMap;
 use std::fmt;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -29,7 +30,7 @@ use self::journal::Journal;
 pub use self::listing::Latest;
 use self::timeline::Timeline;
 use crate::record::ObjectId;
-use crate::{Footprint, Record, Store};
+use crate::{Extent, Footprint, Record, Store};
 
 const MAX_COMMANDS: usize = 50;
 const MAX_COMMAND_CHARS: usize = 500;
@@ -230,6 +231,12 @@ impl History {
 }
 
 impl Batch {
+    /// The last whole record of each root.
+    pub fn last_records(&self) -> Vec<Record> {
+        let whole = self.records.iter().filter(|record| *record.extent() == Extent::Whole);
+        whole.map(|record| (record.root(), record)).collect::<BTreeMap<_, _>>().into_values().cloned().collect()
+    }
+
     fn new(id: Id, entry: &Entry, edits: Edits) -> Self {
         Self {
             id,

@@ -100,7 +100,7 @@ impl Observed {
         self.contested.extend(changed.iter().filter(|path| footprint.was_edited_before(path)).cloned());
         self.disown(changed.into_iter().filter(|path| !footprint.holds(path)));
         for (one, other) in [(before, after), (after, before)] {
-            let differing = one.left_out().iter().filter(|it| !other.left_out().contains(it));
+            let differing = one.left_out().iter().filter(|it| other.left_out_at(&it.path) != Some(it));
             self.disown(differing.map(|it| root.join(&it.path)).filter(|path| !footprint.reaches(path)));
         }
         self.moves.retain(|it| footprint.reaches(&it.from) || footprint.reaches(&it.to));

@@ -41,7 +41,7 @@ fn would_list(record: &Record, views: &[GitView], folder: &Path) -> bool {
         return record.lists_git_folders() && views.iter().any(|outer| folder.starts_with(&outer.folder));
     };
     let above: PathBuf = inner.iter().take_while(|name| *name != ".git").collect();
-    let is_left_out = record.left_out().iter().any(|it| it.path == inner);
+    let is_left_out = record.left_out_at(inner).is_some();
     record.covers(&above) && !is_left_out && (record.lists_git_folders() || inner == Path::new(".git"))
 }
 

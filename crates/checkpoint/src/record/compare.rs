@@ -21,8 +21,7 @@ pub(crate) struct Difference {
 impl Record {
     /// Whether the record can tell what was at this relative path, be it nothing.
     pub(crate) fn covers(&self, path: &Path) -> bool {
-        let is_left_out = |path: &Path| self.left_out.binary_search_by(|it| it.path.as_path().cmp(path)).is_ok();
-        !path.ancestors().any(is_left_out)
+        path.ancestors().all(|path| self.left_out_at(path).is_none())
             && match &self.extent {
                 Extent::Whole => true,
                 Extent::Paths(paths) => {

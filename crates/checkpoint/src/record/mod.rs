@@ -46,6 +46,7 @@ const REFUSAL_LASTS: Duration = Duration::from_secs(300);
 const QUICK_LOOK: Duration = Duration::from_millis(20);
 /// Below this many files, starting threads costs more than it saves.
 const WORTH_THREADS: usize = 500;
+const LARGE_TREE: usize = 10_000;
 /// Below this many named paths, reading them costs less than loading the table of what was seen.
 const WORTH_CACHE: usize = 500;
 
@@ -110,6 +111,16 @@ impl Record {
     /// What was there and is not in the record, sorted by path.
     pub fn left_out(&self) -> &[LeftOut] {
         &self.left_out
+    }
+
+    pub(crate) fn left_out_at(&self, path: &Path) -> Option<&LeftOut> {
+        self.left_out.get(self.left_out.binary_search_by(|it| it.path.as_path().cmp(path)).ok()?)
+    }
+
+    /// The tool's folder that is or holds this relative path.
+    pub fn tool_folder_around(&self, path: &Path) -> Option<&PathBuf> {
+        let last = self.tool_folders.partition_point(|folder| folder.as_path() <= path).checked_sub(1)?;
+        self.tool_folders.get(last).filter(|folder| path.starts_with(folder))
     }
 
     /// The outermost folders of dependencies, caches and build output, whether or not they are left out.
@@ -270,6 +281,11 @@ impl Store {
         })
     }
 
+    /// Whether a whole record of `root` takes long enough to be worth sparing.
+    pub fn is_large(&self, root: &Path) -> bool {
+        Cache::len_at(&self.place_of(root)) > LARGE_TREE
+    }
+
     /// Lets the next record measure a tree that was past the limit.
     pub(crate) fn forget_refusal(&self, root: &Path) {
         // If it stays, the record fails as it would have.
@@ -292,6 +308,7 @@ impl Store {
                 replace(&refusal, excess.as_bytes())?;
                 return Err(io::Error::new(io::ErrorKind::FileTooLarge, excess));
             }
+            cache.prune_for(scan.entries());
             let mut repositories = Vec::new();
             listing.left_out(Path::new(""), &mut repositories);
             // First, so that a file which git holds already is not stored again.

@@ -64,7 +64,7 @@ impl Survey {
         // A folder may have come to be left out since, or the whole root may have grown past the limit.
         for (Place { root, path }, edit) in &edits.paths {
             let is_seen = |record: &Record| {
-                let is_left_out = edit.is_after_left_out && record.left_out().iter().any(|it| it.path == *path);
+                let is_left_out = edit.is_after_left_out && record.left_out_at(path).is_some();
                 record.root() == root && (record.covers(path) || is_left_out)
             };
             if !present.iter().any(is_seen) {

@@ -1,6 +1,6 @@
 //! Lists what a sandbox must hide or guard in a folder that it shows.
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -102,7 +102,7 @@ struct Folder {
 
 struct Walk<'a> {
     place: &'a Place,
-    regenerable: Option<&'a [PathBuf]>,
+    regenerable: Option<HashSet<&'a PathBuf>>,
     pending: VecDeque<Folder>,
     entries: usize,
     /// How many folders were met in each folder of build output.
@@ -120,7 +120,7 @@ impl<'a> Walk<'a> {
     fn new(place: &'a Place, root: &Path, regenerable: Option<&'a [PathBuf]>) -> Self {
         let first = Folder { path: root.to_owned(), is_suspect: place.may_hold_private(root), output: None };
         let (entries, output_folders, tracked, built, harmless, with_other_names, found) = Default::default();
-        let pending = [first].into();
+        let (pending, regenerable) = ([first].into(), regenerable.map(HashSet::from_iter));
         Self { place, regenerable, pending, entries, output_folders, tracked, built, harmless, with_other_names, found }
     }
 
@@ -168,7 +168,7 @@ impl<'a> Walk<'a> {
     fn descend(&mut self, parent: &Folder, path: PathBuf, is_suspect: bool) {
         let is_named = |names: &[&str]| names.iter().any(|name| path.ends_with(name));
         let is_output = parent.output.is_none()
-            && match self.regenerable {
+            && match &self.regenerable {
                 Some(folders) => folders.contains(&path),
                 None => path.ends_with("target") && path.join("CACHEDIR.TAG").exists(),
             };

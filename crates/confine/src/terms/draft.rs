@@ -6,11 +6,10 @@ use std::path::{Path, PathBuf};
 use interlock_classifier::Classifier;
 use interlock_files::{Resolved, follow, read_text};
 use interlock_sandbox::{StandIn, Terms};
-use interlock_secrets::holds_secret;
 use interlock_types::Workspace;
 
 use super::lease::Lease;
-use super::logins::is_secret_line;
+use super::logins::{CLEANED, Cleaned};
 use super::{Site, TEMP};
 
 const MAX_SETTINGS_BYTES: u64 = 1 << 20;
@@ -149,20 +148,12 @@ impl<'a> Draft<'a> {
             self.terms.closed.extend(real.is_file().then_some(real));
             return Ok(());
         };
-        let is_secret = |line: &str| {
-            let name = line.split(['=', ' ']).find(|word| !word.is_empty()).unwrap_or_default().to_lowercase();
-            ["token", "_auth", "password", "secret-key"].iter().any(|end| name.trim_matches(['"', ':']).ends_with(end))
-                || is_secret_line(line)
-                // People leave old tokens in comments, and npm reads nothing but assignments.
-                || line.trim_start().starts_with(['#', ';'])
-                || (real.ends_with(".npmrc") && !line.contains('='))
-        };
-        let shown: String = text.split_inclusive('\n').filter(|line| !is_secret(line)).collect();
-        let shown = if holds_secret(&shown) { String::new() } else { shown };
-        if holds_secret(&text) {
-            self.without_logins.push(real.clone());
-        }
-        self.show_file(real, Some(shown).filter(|shown| *shown != text))
+        let mut known = CLEANED.lock();
+        let cleaned = known.remove(&real).filter(|it| it.text == text).unwrap_or_else(|| Cleaned::of(&real, text));
+        self.without_logins.extend(cleaned.had_secret.then(|| real.clone()));
+        let shown = Some(cleaned.shown.clone()).filter(|shown| *shown != cleaned.text);
+        known.insert(real.clone(), cleaned);
+        self.show_file(real, shown)
     }
 
     /// Shows a real file as it is, or with another text.

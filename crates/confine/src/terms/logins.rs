@@ -37,7 +37,32 @@ const NAMING_FILES: &str = ".python-version environment.yml environment.yaml";
 /// For each file that was read: when it last changed, and whether it holds a secret.
 static READ: Mutex<BTreeMap<PathBuf, (SystemTime, bool)>> = Mutex::new(BTreeMap::new());
 
-pub(super) fn is_secret_line(line: &str) -> bool {
+/// Cleaning the same files for each command would take milliseconds.
+pub(super) static CLEANED: Mutex<BTreeMap<PathBuf, Cleaned>> = Mutex::new(BTreeMap::new());
+
+/// A tool's settings, with and without their secret lines.
+pub(super) struct Cleaned {
+    pub(super) text: String,
+    pub(super) shown: String,
+    pub(super) had_secret: bool,
+}
+
+impl Cleaned {
+    pub(super) fn of(file: &Path, text: String) -> Self {
+        let is_secret = |line: &str| {
+            let name = line.split(['=', ' ']).find(|word| !word.is_empty()).unwrap_or_default().to_lowercase();
+            ["token", "_auth", "password", "secret-key"].iter().any(|end| name.trim_matches(['"', ':']).ends_with(end))
+                || is_secret_line(line)
+                // People leave old tokens in comments, and npm reads nothing but assignments.
+                || line.trim_start().starts_with(['#', ';'])
+                || (file.ends_with(".npmrc") && !line.contains('='))
+        };
+        let shown: String = text.split_inclusive('\n').filter(|line| !is_secret(line)).collect();
+        Self { shown: if holds_secret(&shown) { String::new() } else { shown }, had_secret: holds_secret(&text), text }
+    }
+}
+
+fn is_secret_line(line: &str) -> bool {
     let assigned = line.split_once('=').and_then(|(name, value)| Some((name.split_whitespace().last()?, value)));
     let is_literal = |value: &str| !value.contains(['$', '`']);
     holds_secret(line)

@@ -37,7 +37,7 @@ fn add_written(draft: &mut Draft, record: &Record) -> Result<Vec<PathBuf>, Strin
     for left_out in record.left_out() {
         let path = root.join(&left_out.path);
         match left_out.why {
-            Why::Regenerable | Why::BuildOutput if regenerable.iter().any(|folder| path.starts_with(folder)) => {}
+            Why::Regenerable | Why::BuildOutput if record.tool_folder_around(&left_out.path).is_some() => {}
             Why::Regenerable | Why::BuildOutput => regenerable.push(path),
             Why::Repository => repositories.push(path),
             _ => draft.terms.protected.push(path),

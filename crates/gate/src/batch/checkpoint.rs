@@ -138,8 +138,12 @@ impl Checkpoint {
             return None;
         }
         self.uncover(recorder);
-        let (.., config) = self.before.take()?;
+        let (extents, _, config) = self.before.take()?;
+        let snapshot = Snapshot::resume(None, &inner.gate.0.confiner.scheduler);
         let saved = save_end(&config.history()?, self.id?, &inner.ending());
+        let mut records = saved.as_ref().map(|(batch, _)| batch.last_records()).unwrap_or_default();
+        records.retain(|it| whole_roots(&extents).any(|root| root == it.root()) && config.store().is_large(it.root()));
+        *recorder.latest.lock() = Some(snapshot.with(records));
         if let (Ok((batch, _)), true) = (&saved, inner.life.lock().has_unreviewed_change) {
             recorder.note_unreviewed(batch);
         }
@@ -168,6 +172,15 @@ impl Inner {
         let recorded = record(&mut snapshot);
         self.life.lock().snapshot = Some(snapshot);
         recorded
+    }
+
+    /// Waits for earlier batches' last records. One that ends only now is as fresh as a new one would be.
+    pub(super) async fn catch_up(&self) {
+        let recorder = &self.gate.0.recorder;
+        if recorder.caught_up().await {
+            let (latest, life) = (recorder.latest.lock().take(), &mut *self.life.lock());
+            life.snapshot = latest.filter(|_| life.last_wait.is_none());
+        }
     }
 
     fn ending(&self) -> Ending {
@@ -217,7 +230,7 @@ impl Inner {
         if calls.is_empty() || !recorder.is_wanted() {
             return true;
         }
-        recorder.caught_up().await;
+        self.catch_up().await;
         let this = self.clone();
         let recorded = off_runtime("recording", move || {
             let config = this.gate.config(&this.situation);

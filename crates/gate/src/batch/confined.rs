@@ -34,7 +34,7 @@ impl Inner {
         {
             return Ok(findings);
         }
-        parts.recorder.caught_up().await;
+        self.catch_up().await;
         let earlier = call.shell_command().and_then(|command| self.earlier.lock().get(&command.text).cloned());
         let (gate, config, call) = (self.gate.clone(), config.clone(), call.clone());
         off_runtime("fitting a call to the sandbox", move || {

@@ -28,6 +28,8 @@ pub(crate) struct Recorder {
     pub(crate) covered: Mutex<Vec<PathBuf>>,
     /// The mark of the latest such batch, which the calls nested in it share.
     pub(crate) covering_mark: Mutex<Option<String>>,
+    /// How the latest batch left the large roots, for a batch that had to wait for that anyway.
+    pub(crate) latest: Mutex<Option<Snapshot>>,
     /// The paths that unreviewed calls changed, newest first.
     unreviewed: Mutex<Vec<PathBuf>>,
     is_failing: AtomicBool,
@@ -45,8 +47,8 @@ impl Drop for Saving {
 
 impl Recorder {
     pub(crate) fn new(host_reports_calls: bool, session: Option<String>, notify: Notify) -> Self {
-        let (unsaved, covered, covering_mark, unreviewed, is_failing) = Default::default();
-        Self { host_reports_calls, session, unsaved, covered, covering_mark, unreviewed, is_failing, notify }
+        let (unsaved, covered, covering_mark, latest, unreviewed, is_failing) = Default::default();
+        Self { host_reports_calls, session, unsaved, covered, covering_mark, latest, unreviewed, is_failing, notify }
     }
 
     pub(crate) fn is_wanted(&self) -> bool {
@@ -97,9 +99,12 @@ impl Recorder {
         Saving(self.unsaved.clone())
     }
 
-    pub(crate) async fn caught_up(&self) {
+    /// Tells whether that took a wait.
+    pub(crate) async fn caught_up(&self) -> bool {
+        let is_behind = *self.unsaved.borrow() > 0;
         // It can't fail while `self` holds the sender.
         drop(self.unsaved.subscribe().wait_for(|count| *count == 0).await);
+        is_behind
     }
 
     /// A failure never stops a decision. The person is told once, until a whole batch is recorded again.

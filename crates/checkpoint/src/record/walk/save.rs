@@ -14,7 +14,7 @@ use super::limits::FILE_BYTES;
 use super::map;
 use super::scan::{Item, Listing};
 use crate::record::git::{Repository, attributes_convert};
-use crate::record::objects::cache::Cache;
+use crate::record::objects::cache::{Cache, FolderKey};
 use crate::record::objects::tree::{self, Entry};
 use crate::record::objects::{Objects, chunks};
 use crate::record::{LeftOut, Why};
@@ -57,7 +57,9 @@ impl<'a> Saver<'a> {
     }
 
     pub(in crate::record) fn left_out(self) -> Vec<LeftOut> {
-        self.left_out.into_inner().unwrap_or_else(PoisonError::into_inner)
+        let mut left_out = self.left_out.into_inner().unwrap_or_else(PoisonError::into_inner);
+        left_out.sort_by(|a, b| a.path.cmp(&b.path));
+        left_out
     }
 
     pub(in crate::record) fn root(
@@ -70,35 +72,67 @@ impl<'a> Saver<'a> {
         self.tree(&Visit { outer: None, folder: Ok(folder).into(), path: PathBuf::new() }, listing, staged)
     }
 
-    fn tree(&self, visit: &Visit<'_>, listing: &Listing, staged: Staged<'_>) -> io::Result<ObjectId> {
+    fn tree<'t>(&self, visit: &Visit<'_>, listing: &'t Listing, staged: Staged<'_>) -> io::Result<ObjectId> {
         let converts = |name: &[u8]| {
             let read = || visit.folder()?.read(name);
             name == b".gitattributes" && !read().is_ok_and(|(_, text)| !attributes_convert(&text))
         };
         let staged = staged.filter(|_| !listing.0.iter().any(|(name, _)| converts(name)));
-        let entries = map(&listing.0, |(name, item)| -> io::Result<_> {
-            let path = || visit.path.join(path_of(name));
-            let outcome = match item {
-                Item::LeftOut(why) => Err(Some(*why)),
-                Item::Leaf(status) => self.leaf(visit, name, status, &staged)?,
-                Item::Folder { mode, listing } => {
-                    let inner = Visit { outer: Some((visit, name)), folder: OnceLock::new(), path: path() };
-                    let staged = staged.as_ref().map(|(it, prefix)| (*it, [prefix, name, &b"/"[..]].concat()));
-                    Ok(Entry {
-                        kind: EntryKind::Tree,
-                        mode: *mode,
-                        modified: None,
-                        id: self.tree(&inner, listing, staged)?,
-                    })
-                }
-            };
-            if let Err(Some(why)) = outcome {
-                self.leave_out(LeftOut::new(path(), why));
+        let (leaves, others): (Vec<_>, Vec<_>) = listing.0.iter().partition(|(_, item)| matches!(item, Item::Leaf(_)));
+        let store_all = |items: &[&'t (Vec<u8>, Item)]| {
+            let entries = map(items, |(name, item)| self.entry(visit, name, item, &staged));
+            entries.into_iter().filter_map(Result::transpose).collect::<io::Result<Vec<_>>>()
+        };
+        let (mut entries, mut key, mut is_settled) = (store_all(&others)?, FolderKey::default(), true);
+        entries.iter().for_each(|(name, entry)| key.add_folder(name, entry.mode, entry.id));
+        for (name, item) in &leaves {
+            if let Item::Leaf(status) = item {
+                key.add_leaf(name, status.key());
+                is_settled &= status.is_settled(self.started);
             }
-            Ok(outcome.ok().map(|entry| (name.as_slice(), entry)))
-        });
-        let entries = entries.into_iter().filter_map(Result::transpose).collect::<io::Result<_>>()?;
-        tree::put(self.objects, Some(self.cache), entries)
+        }
+        let key = key.finish();
+        let known = self.cache.get(key);
+        if let Some(id) = known.filter(|_| !self.cache.is_pruning()) {
+            return Ok(id);
+        }
+        let files = store_all(&leaves)?;
+        // A file that changed after the scan has another status by now, which no later listing shares with this one.
+        let is_whole = is_settled && files.len() == leaves.len();
+        entries.extend(files);
+        let id = tree::put(self.objects, Some(self.cache), entries)?;
+        if is_whole && known.is_none() {
+            self.cache.insert(key, id);
+        }
+        Ok(id)
+    }
+
+    fn entry<'n>(
+        &self,
+        visit: &Visit<'_>,
+        name: &'n [u8],
+        item: &Item,
+        staged: &Staged<'_>,
+    ) -> io::Result<Option<(&'n [u8], Entry)>> {
+        let path = || visit.path.join(path_of(name));
+        let outcome = match item {
+            Item::LeftOut(why) => Err(Some(*why)),
+            Item::Leaf(status) => self.leaf(visit, name, status, staged)?,
+            Item::Folder { mode, listing } => {
+                let inner = Visit { outer: Some((visit, name)), folder: OnceLock::new(), path: path() };
+                let staged = staged.as_ref().map(|(it, prefix)| (*it, [prefix, name, &b"/"[..]].concat()));
+                Ok(Entry {
+                    kind: EntryKind::Tree,
+                    mode: *mode,
+                    modified: None,
+                    id: self.tree(&inner, listing, staged)?,
+                })
+            }
+        };
+        if let Err(Some(why)) = outcome {
+            self.leave_out(LeftOut::new(path(), why));
+        }
+        Ok(outcome.ok().map(|entry| (name, entry)))
     }
 
     fn leaf(&self, visit: &Visit<'_>, name: &[u8], status: &Status, staged: &Staged<'_>) -> io::Result<Outcome> {

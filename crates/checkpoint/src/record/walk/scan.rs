@@ -152,6 +152,10 @@ impl<'a> Scan<'a> {
         Ok(Some((folder, listing)))
     }
 
+    pub(in crate::record) fn entries(&self) -> usize {
+        self.tally.total().entries as usize
+    }
+
     /// Why the tree can't be recorded, if it is past the limit.
     pub(in crate::record) fn excess(&self) -> Option<String> {
         self.tally.is_over().then(|| {

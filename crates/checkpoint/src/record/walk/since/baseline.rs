@@ -92,8 +92,7 @@ impl Baseline {
         let mut watched = Watched { root, rules, paths: Vec::new(), unrecorded: vec![".git".into()] };
         let mut tool_folders = Vec::new();
         let made_by_tools = whole.tool_folders().iter().map(|path| (path, Why::Regenerable));
-        let others =
-            whole.left_out().iter().filter(|it| !whole.tool_folders().iter().any(|top| it.path.starts_with(top)));
+        let others = whole.left_out().iter().filter(|it| whole.tool_folder_around(&it.path).is_none());
         for (path, why) in made_by_tools.chain(others.map(|it| (&it.path, it.why))) {
             let why = if why == Why::BuildOutput { Why::Regenerable } else { why };
             let is_open = matches!(why, Why::Regenerable | Why::TooLarge)
@@ -131,6 +130,7 @@ fn record(store: &Store, root: &Path, paths: &[PathBuf]) -> io::Result<Record> {
     create_folder(&table)?;
     let cache = Cache::load(&table);
     let (tree, left_out) = named::record(root, paths, &Objects::at(&place), Some(&cache))?;
+    cache.prune_for(paths.len());
     cache.save(&table)?;
     let record = Record { left_out, ..Record::empty(root, Extent::Paths(Vec::new()), tree) };
     garbage::spare(&place, &record).map(|()| record)

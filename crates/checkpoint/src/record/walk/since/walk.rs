@@ -1,6 +1,6 @@
 //! The walk that holds a folder against its baseline.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -16,7 +16,7 @@ use super::baseline::{WATCHED_CACHE, stamp};
 use super::{Altered, Baseline, Look, Now, leads_to_packages};
 use crate::record::git::Repository;
 use crate::record::git::ignores::Place;
-use crate::record::objects::cache::Cache;
+use crate::record::objects::cache::{Cache, FolderKey};
 use crate::record::objects::tree::{self, Entry};
 use crate::record::objects::{Objects, id_of};
 use crate::record::{BlobHasher, Node, WORTH_THREADS, Why};
@@ -57,8 +57,8 @@ struct Walk<'a> {
     rules: &'a dyn Rules,
     objects: Objects,
     caches: [Cache; 2],
-    tool_folders: BTreeSet<&'a Path>,
-    unrecorded: BTreeMap<&'a Path, &'a str>,
+    tool_folders: HashSet<&'a Path>,
+    unrecorded: HashMap<&'a Path, &'a str>,
     pinned: BTreeSet<PathBuf>,
     found: Mutex<Look>,
 }
@@ -122,15 +122,37 @@ impl Walk<'_> {
         [held, watched]: [Option<ObjectId>; 2],
         zone: Zone<'_>,
     ) -> io::Result<()> {
+        let statuses: Vec<_> = match folder.filter(|_| zone == Zone::Work && watched.is_none()) {
+            Some(folder) => names.iter().map_while(|name| folder.status(name).ok()).collect(),
+            None => Vec::new(),
+        };
+        if !names.is_empty() && held.is_some() && self.tree_of_leaves(names, &statuses) == held {
+            return Ok(());
+        }
         let (held, watched) = (tree::get(&self.objects, held)?, tree::get(&self.objects, watched)?);
         let level = Level { folder, path, names, held, watched, zone };
-        let all: BTreeSet<_> = names.iter().chain(level.held.keys()).chain(level.watched.keys()).collect();
+        let mut all: BTreeSet<_> = names.iter().chain(level.held.keys()).chain(level.watched.keys()).collect();
+        for (name, status) in names.iter().zip(&statuses).filter(|(_, status)| status.kind == Type::File) {
+            let now =
+                self.caches[0].get(status.key()).map(|blob| Node::File { blob, mode: status.mode, modified: None });
+            if now.is_some() && now == level.held.get(name).map(|entry| entry.node()) {
+                all.remove(name);
+            }
+        }
         let is_bare = is_repository(names);
         let each = |name: &&Vec<u8>| {
             let is_git = is_bare && GIT_NAMES.iter().any(|it| it.eq_ignore_ascii_case(name));
             self.entry(&level, name, is_git || name.eq_ignore_ascii_case(b".git"))
         };
         map(&all.into_iter().collect::<Vec<_>>(), each).into_iter().collect()
+    }
+
+    /// The tree that a record made of a folder with just these files in it.
+    fn tree_of_leaves(&self, names: &[Vec<u8>], statuses: &[Status]) -> Option<ObjectId> {
+        let are_leaves = statuses.len() == names.len() && statuses.iter().all(|it| it.kind != Type::Folder);
+        let mut key = are_leaves.then(FolderKey::default)?;
+        names.iter().zip(statuses).for_each(|(name, status)| key.add_leaf(name, status.key()));
+        self.caches[0].get(key.finish())
     }
 
     fn entry(&self, level: &Level<'_>, name: &[u8], is_git: bool) -> io::Result<()> {
@@ -164,10 +186,9 @@ impl Walk<'_> {
         let mut trees = [held, watched].map(|entry| entry.and_then(Entry::tree));
         let is_folder = status.is_some_and(|status| status.kind == Type::Folder);
         if self.tool_folders.contains(&*path) {
-            let left_out = self.baseline.whole.left_out();
-            let found = left_out.binary_search_by(|it| it.path.cmp(&path)).ok().and_then(|at| left_out.get(at));
+            let found = self.baseline.whole.left_out_at(&path);
             let is_regenerable = found.is_some_and(|it| matches!(it.why, Why::Regenerable | Why::BuildOutput))
-                || self.baseline.whole.tool_folders().contains(&path);
+                || self.baseline.whole.tool_folder_around(&path) == Some(&path);
             if is_regenerable && self.rules.is_watched(self.root, &path, Path::new("")) {
                 zone = Zone::Watched;
             } else if is_folder {
