@@ -132,7 +132,15 @@ fn mask_strings(value: &mut Value, mask: &dyn Fn(&str) -> Option<String>) -> boo
     match value {
         Value::String(text) => mask(text).map(|masked| *text = masked).is_some(),
         Value::Array(items) => items.iter_mut().fold(false, |any, item| mask_strings(item, mask) | any),
-        Value::Object(fields) => fields.values_mut().fold(false, |any, field| mask_strings(field, mask) | any),
+        Value::Object(fields) => fields.iter_mut().fold(false, |any, (name, field)| {
+            let short = field.as_str().filter(|text| text.len() < 400 && !text.contains(char::is_whitespace));
+            let named = short.and_then(|text| mask(&format!("{name}: '{text}'")));
+            let is_named = named.is_some_and(|it| it.ends_with(&format!("'{OUTPUT_MASK}'")));
+            if is_named {
+                *field = OUTPUT_MASK.into();
+            }
+            is_named | mask_strings(field, mask) | any
+        }),
         _ => false,
     }
 }

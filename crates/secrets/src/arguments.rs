@@ -2,6 +2,7 @@
 
 use crate::command::{MASK, mask};
 use crate::names::may_name_secret;
+use crate::values::is_generated;
 
 /// A program and any subcommands, and the flags that take its password.
 const PASSWORD_FLAGS: &[(&[&str], &[&str])] = &[
@@ -19,6 +20,9 @@ const PASSWORD_FLAGS: &[(&[&str], &[&str])] = &[
     (&["keytool"], &["-storepass", "-keypass"]),
     (&["openssl"], &["-passin", "-passout", "-pass", "-k"]),
     (&["secret", "set"], &["--value"]),
+    (&["twine"], &["-p"]),
+    (&["nuget"], &["-k"]),
+    (&["put-parameter"], &["--value"]),
     (&["secretsmanager"], &["--secret-string"]),
 ];
 /// What follows a pipe, if the pipe carries a credential.
@@ -28,7 +32,21 @@ const READERS: &[&str] =
 /// Takes more out of a text than [`mask`] does, for where it is stored and nothing is decided by it.
 pub fn redact(text: &str) -> String {
     let masked = mask(text);
-    mask_arguments(&masked, value_length).unwrap_or_else(|| masked.into_owned())
+    let masked = mask_arguments(&masked, value_length).unwrap_or_else(|| masked.into_owned());
+    let is_end = |c: char| c.is_whitespace() || "\"';".contains(c);
+    let kept = masked.split_inclusive(is_end).flat_map(|piece| {
+        let (word, end) = piece.split_at(piece.trim_end_matches(is_end).len());
+        [if is_random(word) { MASK } else { word }, end]
+    });
+    kept.collect()
+}
+
+/// A word that no person would type, and that is no hash, id or path.
+fn is_random(word: &str) -> bool {
+    let has = |test: fn(&u8) -> bool| word.as_bytes().iter().any(test);
+    is_generated(word)
+        && [u8::is_ascii_uppercase, u8::is_ascii_lowercase, u8::is_ascii_digit].into_iter().all(has)
+        && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-+".contains(&byte))
 }
 
 /// `None` if there is nothing to mask. `length_of` says how much of a value may go.
@@ -81,6 +99,13 @@ fn secret_start(word: &str, earlier: &[&str], rest: &str) -> Option<usize> {
         || (back(0) == "<<<" && READERS.iter().any(has))
         || ((back(0).starts_with("--") || back(1) == "set") && back(2) != "secret" && may_name_secret(back(0)))
         || is_header(back(0), "cookie:")
+        || (back(0).eq_ignore_ascii_case("password") && word.starts_with('\''))
+        || (back(0).eq_ignore_ascii_case("auth") && has(&"redis-cli"))
+        || (back(0) == "<<<" && may_name_secret(back(2)))
+        || (back(1).ends_with(":set") && may_name_secret(back(0)))
+        || (back(1) == "--secret" && has(&"set"))
+        || (back(3) == "htpasswd" && back(2).starts_with('-') && back(2).contains('b'))
+        || (is_generated(word) && !word.contains('/') && (back(0) == "login" || may_name_secret(back(0))))
         || is_header(back(1), "authorization:") && !back(0).ends_with(['"', '\''])
         || (matches!(earlier.first(), Some(&("echo" | "printf"))) && !word.contains('%') && is_piped_to_reader());
     let is_name = |name: &str| {
@@ -122,6 +147,13 @@ fn credentials_are_known_by_their_place() {
         ("docker login -p abc && mkdir -p a", "docker login -p [masked] && mkdir -p a"),
         ("DB_PASS=abc PGPASSWORD='p@ss word!' psql", "DB_PASS=[masked] PGPASSWORD=[masked] psql"),
         ("PGPASSWORD=hunter2@22x;ls", "PGPASSWORD=[masked];ls"),
+        ("./app q8Zk2LmX9vTr4Wb7 > 'a b'", "./app [masked] > 'a b'"),
+        ("cargo login 9f8a7b6c5d4e3f2a1b0c", "cargo login [masked]"),
+        ("git config github.token 9f8a7b6c5d4e3f2a1b0c", "git config github.token [masked]"),
+        ("psql -c \"ALTER USER a WITH PASSWORD 'b c'\"", "psql -c \"ALTER USER a WITH PASSWORD [masked]\""),
+        ("redis-cli AUTH abc", "redis-cli AUTH [masked]"),
+        ("htpasswd -bc file me abc", "htpasswd -bc file me [masked]"),
+        ("netlify env:set API_TOKEN abc", "netlify env:set API_TOKEN [masked]"),
         ("redis-cli -a abc ping", "redis-cli -a [masked] ping"),
         ("gh secret set NAME --body 'a b'", "gh secret set NAME --body [masked]"),
         ("gh secret set NAME --body=abc", "gh secret set NAME --body=[masked]"),
@@ -138,6 +170,7 @@ fn credentials_are_known_by_their_place() {
         "docker run -u 1:1 -p 80:80 a",
         " grep token é\n",
         "mysql -p db",
+        "git show 9f8a7b6c5d4e3f2a1b0c9d8e7f6a5b4c9f8a7b6c",
         "echo abc | wc -c",
     ] {
         assert_eq!(redact(text), text);

@@ -80,7 +80,10 @@ impl Known {
 
 fn add_spellings(value: &str, spellings: &mut BTreeSet<String>) {
     spellings.insert(value.to_owned());
-    spellings.insert(serde_json::json!(value).to_string().trim_matches('"').to_owned());
+    let json = serde_json::json!(value).to_string().trim_matches('"').to_owned();
+    let in_ascii =
+        |unit: u16| char::from_u32(unit.into()).filter(char::is_ascii).map_or(format!("\\u{unit:04x}"), String::from);
+    spellings.extend([json.encode_utf16().map(in_ascii).collect(), value.replace('\\', "\\\\"), json]);
     for escaped in ESCAPES.map(|set| utf8_percent_encode(value, set).to_string()) {
         spellings.extend([escaped.replace("%20", "+"), escaped]);
     }

@@ -7,12 +7,14 @@
 //! These are scanners and not regular expressions, because a hook's process has no time to compile any.
 
 mod arguments;
+mod colours;
 mod command;
 mod forms;
 mod known;
 mod names;
 mod output;
 mod settings;
+mod surroundings;
 mod values;
 mod variables;
 mod words;

@@ -5,12 +5,13 @@ use std::ops::Range;
 
 use percent_encoding::percent_decode_str;
 
+use crate::colours::past_colours;
 use crate::forms::{token_length, webhook_path};
 use crate::names::{ENDINGS, Naming, PASSWORD_WORDS, VAGUE_ENDINGS, is_upper_case, naming};
 use crate::settings::value_after;
 use crate::values::{is_generated, is_placeholder};
 use crate::words::each_word;
-use crate::{Known, is_listed};
+use crate::{Known, is_listed, surroundings};
 
 /// What stands in a secret's place. No file has reason to hold it.
 pub const OUTPUT_MASK: &str = concat!("[interlock", ":masked]");
@@ -19,6 +20,7 @@ const SHORTEST_TOKEN: usize = 15;
 const BEFORE_DOT: &[&str] = &["SG", "dp", "hvs", "hvb", "ya29"];
 const BEARER: &str = "Bearer";
 const KEY_START: &str = "-----BEGIN";
+const KEY_END: &str = "-----END";
 /// The largest keys in use are shorter.
 const KEY_BYTES: usize = 16 << 10;
 /// What people put in tests and examples.
@@ -26,8 +28,12 @@ const MADE_UP: &str = "*test* *fake* *mock* *sample* *invalid* *wrong* foo* my* 
 
 /// The text with its secrets masked, or `None` if it has none. A value that `is_open` accepts stays.
 pub fn mask_output(text: &str, known: &Known, is_open: &dyn Fn(&str) -> bool) -> Option<String> {
-    let mut found = find(text);
-    found.extend(known.find(text).into_iter().map(|range| widened(text, range)));
+    let find_all = |text: &str| {
+        let mut found = find(text);
+        found.extend(known.find(text).into_iter().map(|range| widened(text, range)));
+        found
+    };
+    let mut found = past_colours(text, find_all);
     found.retain(|range| text.get(range.clone()).is_some_and(|value| !is_open(value)));
     found.sort_by_key(|range| range.start);
     let (mut masked, mut copied) = (String::new(), None);
@@ -88,12 +94,16 @@ fn examine(text: &str, Range { start, end }: Range<usize>, ends: &Ends, found: &
         found.push(start + sign..start + sign + length);
     } else if may_be_name && let Some(value) = named(word, after) {
         found.push(range_of(text, value));
+    } else if may_be_token && let Some(value) = surroundings::secret_at(text, start..end) {
+        found.push(range_of(text, value));
     } else if let Some(address) = after.strip_prefix("://") {
         found.extend(in_address(address).map(|secret| range_of(text, secret)));
     } else if word == BEARER {
         found.extend(bearer(after).map(|secret| range_of(text, secret)));
     } else if word.ends_with(KEY_START) {
         found.extend(key_lines(rest).map(|line| range_of(text, line)));
+    } else if word.ends_with(KEY_END) {
+        found.extend(last_key_lines(text, end).map(|line| range_of(text, line)));
     }
 }
 
@@ -103,7 +113,7 @@ struct Ends([u32; 32]);
 impl Ends {
     fn new() -> Self {
         let mut rows = [0_u32; 32];
-        for word in [ENDINGS, VAGUE_ENDINGS, PASSWORD_WORDS, BEFORE_DOT, &[BEARER, KEY_START]].concat() {
+        for word in [ENDINGS, VAGUE_ENDINGS, PASSWORD_WORDS, BEFORE_DOT, &[BEARER, KEY_START, KEY_END]].concat() {
             if let [.., one, two] = word.as_bytes()
                 && let Some(row) = rows.get_mut(usize::from(one % 32))
             {
@@ -188,16 +198,36 @@ fn key_lines(block: &str) -> impl Iterator<Item = &str> {
     let block = block.get(..block.floor_char_boundary(KEY_BYTES)).unwrap_or_default().trim_start_matches('-');
     let body = block.split_once("-----").filter(|(label, _)| label.contains("PRIVATE KEY") && label.len() < 40);
     let lines = body.and_then(|(_, rest)| rest.split("-----").next()).unwrap_or_default();
-    let runs = lines.split('\n').flat_map(|line| line.split("\\n")).map(|line| {
-        let runs = line.split(|c: char| !c.is_ascii_alphanumeric() && !"+/=".contains(c));
-        runs.max_by_key(|run| run.len()).unwrap_or_default()
-    });
-    let is_key = |run: &&str| run.len() >= 16 && run.contains(|c: char| c.is_ascii_uppercase());
+    let runs = lines.split('\n').flat_map(|line| line.split("\\n")).filter_map(longest_run);
     // Headers such as `Proc-Type` come first, and what follows a key with no end is no part of it.
     let is_start =
-        move |run: &&str| is_key(run) && (run.len() >= 40 || run.contains(char::is_numeric) || run.starts_with("MII"));
+        |run: &&str| is_key(run) && (run.len() >= 40 || run.contains(char::is_numeric) || run.starts_with("MII"));
     let headers = runs.clone().take(6).position(|run| is_start(&run)).unwrap_or(usize::MAX);
     runs.take(200).skip(headers).take_while(is_key)
+}
+
+/// The same where only its end is shown.
+fn last_key_lines(text: &str, end: usize) -> impl Iterator<Item = &str> {
+    let label = text.get(end..text.floor_char_boundary(end + 30)).filter(|label| label.contains("PRIVATE KEY"));
+    let before = label.and_then(|_| text.get(text.ceil_char_boundary(end.saturating_sub(KEY_BYTES))..end));
+    let lines = before.unwrap_or_default().rsplit('\n').flat_map(|line| line.rsplit("\\n")).skip(1);
+    // Its last line may be short.
+    lines
+        .filter_map(longest_run)
+        .enumerate()
+        .take_while(|(at, run)| *at == 0 || run.len() >= 60)
+        .map(|it| it.1)
+        .filter(is_key)
+}
+
+/// `None` for a line of nothing but the quotes and signs between two string literals.
+fn longest_run(line: &str) -> Option<&str> {
+    let runs = line.split(|c: char| !c.is_ascii_alphanumeric() && !"+/=".contains(c));
+    runs.max_by_key(|run| run.len()).filter(|run| run.len() > 1)
+}
+
+fn is_key(run: &&str) -> bool {
+    run.len() >= 16 && run.contains(|c: char| c.is_ascii_uppercase())
 }
 
 #[cfg(test)]
@@ -236,6 +266,36 @@ mod tests {
         ] {
             assert_eq!(masked(text, &Known::default()), expected);
         }
+    }
+
+    #[test]
+    fn a_generated_value_is_masked_in_each_place_that_holds_secrets() {
+        let line = "q8Zk2LmX9vTr4Wb7".repeat(4);
+        for text in [
+            "- name: DB_PASSWORD\n  value: V\n- name: PORT",
+            r#"{"name":"DB_PASSWORD","value":"V"}"#,
+            r#"<add key="ApiKey" value="V"/>"#,
+            "apiKey: \x1b[32m'V'\x1b[39m",
+            "api_key: str = \"V\"",
+            "os.environ[\"API_KEY\"] = \"V\"",
+            "os.getenv(\"API_KEY\", \"V\")",
+            "ENV API_TOKEN V",
+            "Cookie: theme=dark; session=V; id=V",
+            "app:V@tcp(db:3306)/app",
+            "machine a login b password V",
+            "ALTER USER a WITH PASSWORD 'V';",
+            "+ mysql -uroot -pV app",
+            "+ curl -u me:V a",
+            "\"-----BEGIN PRIVATE KEY-----\\n\" +\n  \"V\\n\" +\n  \"V\\n\" +\n",
+            "V\nV\n-----END RSA PRIVATE KEY-----\n",
+        ] {
+            let spell = |value| {
+                text.replace("V", value).replace(&format!("EN{value}"), "ENV").replace(&format!("RI{value}A"), "RIVA")
+            };
+            assert_eq!(masked(&spell(&line), &Known::default()), spell("#"));
+        }
+        let coloured = format!("a \x1b[01;31m\x1b[Kghp_\x1b[m\x1b[K{line} b");
+        assert_eq!(masked(&coloured, &Known::default()), "a \x1b[01;31m\x1b[K# b");
     }
 
     #[test]
