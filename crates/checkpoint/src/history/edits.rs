@@ -188,7 +188,7 @@ impl Edits {
         for (_, edit) in edits.paths.iter_mut().filter(|(place, _)| observed.contested.contains(&place.absolute())) {
             edit.doubt = Some(Doubt::Contested);
         }
-        if edits.unsaved.values().any(|it| it.is_loss) {
+        if observed.has_lost_source || edits.unsaved.values().any(|it| it.is_loss) {
             for edit in edits.paths.values_mut().filter(|edit| edit.before.is_none()) {
                 edit.doubt = Some(Doubt::MayBeLastCopy);
             }

@@ -42,6 +42,9 @@ pub(crate) struct Span {
     /// The moves that the calls are about to make, of what no record holds.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub(crate) expected: Vec<Move>,
+    /// What lay outside, and the calls may remove once they have taken it in.
+    #[serde(default, with = "interlock_files::names::paths", skip_serializing_if = "Vec::is_empty")]
+    pub(crate) sources: Vec<PathBuf>,
     pub(crate) end: Option<End>,
 }
 
@@ -70,7 +73,7 @@ pub(crate) struct Intent {
 impl Span {
     pub(crate) fn open(before: Vec<Record>) -> Self {
         let real_roots = before.iter().map(|record| RealPath::of(record.root())).collect();
-        Self { start: SystemTime::now(), before, real_roots, expected: Vec::new(), end: None }
+        Self { start: SystemTime::now(), before, real_roots, expected: Vec::new(), sources: Vec::new(), end: None }
     }
 
     /// Notes those of the moves that cross a record's edge. The others show in the records.

@@ -128,6 +128,8 @@ pub struct Opening {
     pub commands: Vec<String>,
     /// What they say that they move, and where to. Paths are absolute.
     pub moves: Vec<(PathBuf, PathBuf)>,
+    /// What they may take in from outside the project, and then remove there. Paths are absolute.
+    pub sources: Vec<PathBuf>,
     /// One of them goes on after it has returned.
     pub has_background: bool,
 }
@@ -258,5 +260,6 @@ fn describe(entry: &mut Entry, opening: &Opening) {
     entry.has_background = opening.has_background;
     if let Some(span) = entry.spans.last_mut() {
         span.expect(&opening.moves);
+        span.sources = opening.sources.iter().filter(|path| path.symlink_metadata().is_ok()).cloned().collect();
     }
 }

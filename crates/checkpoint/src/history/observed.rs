@@ -59,6 +59,8 @@ pub(crate) struct Observed {
     /// What someone else saved before the calls changed it.
     #[serde(with = "names::paths", skip_serializing_if = "Vec::is_empty")]
     pub(super) contested: Vec<PathBuf>,
+    /// Something outside went, and not by a move that can be taken back.
+    pub(super) has_lost_source: bool,
 }
 
 impl Observed {
@@ -84,6 +86,8 @@ impl Observed {
             }
         }
         observed.arrived.sort();
+        observed.has_lost_source =
+            span.sources.iter().any(|it| it.symlink_metadata().is_err() && !observed.was_moved_away(it));
         Ok(observed)
     }
 

@@ -55,8 +55,13 @@ impl<'a> Tree<'a> {
     }
 
     pub(super) fn set_folder_mode(&self, path: &Path, mode: u32) -> io::Result<()> {
-        let folder = self.folder(path)?;
-        folder.set_permissions(".", with_mode(&folder.dir_metadata()?, mode))
+        let (Some(parent), Some(name)) = (path.parent(), path.file_name()) else {
+            return self.dir.set_permissions(".", with_mode(&self.dir.dir_metadata()?, mode));
+        };
+        // From outside, since it may be closed.
+        let dir = self.folder(parent)?;
+        let found = Some(dir.symlink_metadata(name)?).filter(Metadata::is_dir).ok_or(ErrorKind::NotADirectory)?;
+        dir.set_permissions(name, with_mode(&found, mode))
     }
 
     /// Fails unless the path holds just what was recorded, so that nothing unsaved is destroyed.

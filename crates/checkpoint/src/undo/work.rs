@@ -70,7 +70,7 @@ impl<'a> Work<'a> {
 
     /// `after` was recorded when the undo had ended.
     pub(super) fn verify(&mut self, after: &[Record]) -> io::Result<()> {
-        self.paths.iter_mut().try_for_each(|work| work.verify(after, &self.moves))?;
+        self.paths.iter_mut().try_for_each(|work| work.verify(self.survey, after, &self.moves))?;
         self.git.verify(after)
     }
 

@@ -120,3 +120,18 @@ fn a_large_file_comes_back_and_a_small_change_to_it_adds_little() {
     assert_eq!(project.history.undo(Selection::BackTo(page.id), false).unwrap().skipped, []);
     project.sh("cmp dev.db ../original");
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_folder_that_was_closed_is_opened_again_and_what_differs_in_it_is_named() {
+    // Root reads everything, unless this thread and those that it starts give that up.
+    let mut rights = rustix::thread::capabilities(None).unwrap();
+    rights.effective = rustix::thread::CapabilitySet::empty();
+    rustix::thread::set_capabilities(None, rights).unwrap();
+    for (script, differing) in [("chmod 644 a", None), ("chmod 0 a", None), ("rm a/c; chmod 0 a", Some("a/c"))] {
+        let project = Project::new("mkdir a; echo b > a/b; echo c > a/c");
+        let plan = project.undo(project.batch(script).id);
+        assert_eq!(Vec::from_iter(plan.skipped.iter().map(|(it, _)| project.name(it))), Vec::from_iter(differing));
+        assert_eq!((plan.set_aside, project.sh("stat -c %a a; cat a/b")), (vec![], "755\nb\n".into()));
+    }
+}

@@ -21,6 +21,9 @@ use crate::{Config, Outcome};
 /// A record older than this is taken again, since the person may have edited something meanwhile.
 const FRESH_FOR: Duration = Duration::from_millis(30);
 
+/// How many of the files that a command names are looked for in the folders that a record leaves out.
+const MOST_NAMED_FILES: usize = 8;
+
 /// By root, and by whether the files are named. Named files get a record of their own, since a whole one may leave
 /// their folder out, or fail.
 type Extents = BTreeMap<(PathBuf, bool), Extent>;
@@ -83,6 +86,7 @@ impl Checkpoint {
                 let course = config.classifier.course(call);
                 self.opening.commands.push(label(call));
                 self.opening.moves.extend(course.moves);
+                self.opening.sources.extend(course.sources);
                 let (is_confined, touched) = (inner.life.lock().is_confined(call), &mut *inner.touched.lock());
                 // Nothing outlives a confined command.
                 self.opening.has_background |= course.has_background && !is_confined;
@@ -91,6 +95,13 @@ impl Checkpoint {
                         _ if is_confined => touched.awaited.push(call.id.clone()),
                         Some(paths) => paths.iter().for_each(|path| touched.footprint.include(&root.join(path))),
                         None => touched.footprint = Footprint::blind(),
+                    }
+                }
+                for (root, _) in roots.iter().filter(|(_, paths)| paths.is_none()) {
+                    let files = course.overwritten.iter().filter_map(|file| file.strip_prefix(root).ok());
+                    let files = files.filter(|file| file.iter().count() > 1).take(MOST_NAMED_FILES);
+                    for file in files.filter(|file| !config.store().uncovered(root, file).is_empty()) {
+                        widen(&mut extents, root.clone(), Some(vec![file.to_owned()]));
                     }
                 }
             }

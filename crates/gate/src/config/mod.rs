@@ -154,8 +154,8 @@ impl ConfigFiles {
         let (global, project) = (files(global, "global"), files(project, "project"));
         let (saved, root) =
             (SavedFile::new(&workspace), interlock_files::resolve(locations::project_root(&workspace).as_ref()));
-        crate::state::renamed::follow(&workspace, &root, |old| {
-            crate::undo::store(&workspace).follow_rename(old, &root).and_then(|()| saved.follow_rename(old, &root))
+        crate::state::renamed::follow(&workspace, &root, |old, new| {
+            crate::undo::store(&workspace).follow_rename(old, new).and_then(|()| saved.follow_rename(old, new))
         });
         Self { global, project, saved, workspace, current: None, is_for_hook: false }
     }

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use interlock_files::{identity_at, owner_only};
+use interlock_files::{entries, identity_at, owner_only};
 use interlock_types::Workspace;
 
 use crate::state_folder;
@@ -32,8 +32,27 @@ pub(crate) fn note(workspace: &Workspace, project: &Path) {
     }
 }
 
-/// Calls `follow` with the project's old path, once, if it was renamed since something was stored for it.
-pub(crate) fn follow(workspace: &Workspace, project: &Path, follow: impl FnOnce(&Path) -> io::Result<()>) {
+/// Calls `follow` with the old path and the new, once, if the project was renamed since something was stored for it, or
+/// if it has taken the name of one that was.
+pub(crate) fn follow(workspace: &Workspace, project: &Path, follow: impl Fn(&Path, &Path) -> io::Result<()>) {
+    for renamed in predecessor(workspace, project).iter().map(PathBuf::as_path).chain([project]) {
+        follow_one(workspace, renamed, |old| follow(old, renamed));
+    }
+}
+
+/// The folder beside a new project that used to have its path, as after `mv app app.old`.
+fn predecessor(workspace: &Workspace, project: &Path) -> Option<PathBuf> {
+    let (file, None) = look_up(workspace, project)? else { return None };
+    let held_it = |it: &std::fs::DirEntry| {
+        std::fs::read(it.path()).is_ok_and(|path| path == project.as_os_str().as_encoded_bytes())
+    };
+    let earlier: Vec<_> = entries(file.parent()?).filter(held_it).map(|it| it.file_name()).collect();
+    earlier.first()?;
+    let mut beside = entries(project.parent()?).map(|it| it.path());
+    beside.find(|path| identity_at(path).is_some_and(|identity| earlier.contains(&identity.into())))
+}
+
+fn follow_one(workspace: &Workspace, project: &Path, follow: impl FnOnce(&Path) -> io::Result<()>) {
     let was_renamed = || {
         let (file, old) = look_up(workspace, project)?;
         // A folder can be mounted in two places.

@@ -6,8 +6,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io;
 use std::path::{Path, PathBuf};
 
+use interlock_files::changed_at;
+
 use super::survey::{Lookup, Survey};
-use super::tree::{DRAFT, OWNER_ALL, Tree};
+use super::tree::{DRAFT, OWNER_ALL, Tree, mode_of};
 use super::unrecorded::{MoveWork, doubt_about, is_untouched_since};
 use super::{Consent, Plan, databases, open_files};
 use crate::history::edits::{Doubt, Edit};
@@ -36,6 +38,12 @@ pub(super) struct PathWork<'a> {
 
 fn is_folder(node: &Option<Node>) -> bool {
     matches!(node, Some(Node::Folder { .. }))
+}
+
+/// The mode of a folder that a batch closed. What is in it is still there, and out of reach.
+fn closed_mode(folder: &Path, edit: &Edit<Node>) -> Option<u32> {
+    let found = folder.symlink_metadata().ok().filter(|it| it.is_dir() && is_folder(&edit.before))?;
+    Some(mode_of(&cap_std::fs::Metadata::from_just_metadata(found))).filter(|mode| mode & OWNER_ALL != OWNER_ALL)
 }
 
 fn parents(path: &Path) -> impl Iterator<Item = &Path> {
@@ -106,6 +114,16 @@ impl<'a> PathWork<'a> {
                 }
             }
             None => match present.left_out(path) {
+                Some(left_out)
+                    if left_out.path == path
+                        && let Some(mode) = closed_mode(&absolute, edit) =>
+                {
+                    let is_changed =
+                        absolute.symlink_metadata().ok().and_then(|it| changed_at(&it)) > Some(edit.period.end);
+                    let doubt =
+                        edit.doubt.map(Doubt::reason).or(is_changed.then(|| "it has changed again since".into()));
+                    doubt.filter(|_| !consent.force).map_or(Ok(Some(Node::Folder { mode })), Err)
+                }
                 Some(left_out) if left_out.path == path && edit.is_after_left_out => {
                     let doubt = edit.doubt.map(Doubt::reason).or_else(|| match edit.before {
                         None => doubt_about(&absolute, edit.period),
@@ -279,7 +297,7 @@ impl<'a> PathWork<'a> {
     }
 
     /// Takes back the claim to each path that `after` does not show as it was.
-    pub(super) fn verify(&mut self, after: &[Record], moves: &MoveWork) -> io::Result<()> {
+    pub(super) fn verify(&mut self, survey: &Survey, after: &[Record], moves: &MoveWork) -> io::Result<()> {
         let mut after = Lookup::new(self.store, self.root, after);
         let mut differing = Vec::new();
         for (path, step) in &self.steps {
@@ -296,6 +314,20 @@ impl<'a> PathWork<'a> {
         differing
             .iter()
             .for_each(|path| self.skip(path, "it was put back, but is still not as it was recorded".into()));
+        // No record showed what the batch did in a folder that it closed.
+        let closed = survey.edits.paths.iter().filter(|(it, edit)| it.root == self.root && edit.is_after_left_out);
+        for (place, _) in closed.filter(|(it, edit)| is_folder(&edit.before) && self.steps.contains_key(&it.path)) {
+            let Some(before) = survey.earliest.iter().find(|it| it.root() == self.root && it.covers(&place.path))
+            else {
+                continue;
+            };
+            for (path, node) in self.store.subtree(before, &place.path)? {
+                if after.node(&path)?.is_some_and(|now| now != Some(node)) {
+                    self.skipped
+                        .insert(path, "it differs, and its folder could not be read when the call ended".into());
+                }
+            }
+        }
         Ok(())
     }
 

@@ -90,6 +90,29 @@ fn with_no_after_event_nothing_is_taken_back_unasked() {
 }
 
 #[test]
+fn what_a_call_made_of_a_file_that_it_removed_outside_is_kept() {
+    for command in ["cp ~/notes.txt a && rm ~/notes.txt", "mv ~/notes.txt b && mv b c && cat c > a && rm c"] {
+        let session = Session::new(CLAUDE);
+        session.shell(command);
+        assert!(session.home.command("sh").args(["-c", command]).status().unwrap().success());
+        session.after(command);
+        let undone = run(&session.home, &["undo", "--yes"]);
+        assert!(undone.code == 1 && undone.stdout.contains("all that is left") && session.home.has("a"), "{undone:?}");
+    }
+}
+
+#[test]
+fn a_file_that_a_command_names_in_a_folder_that_is_left_out_comes_back() {
+    let (session, command) = (Session::new(CLAUDE), "echo new > node_modules/a/index.js");
+    let file = session.home.write("node_modules/a/index.js", "patched").unwrap();
+    session.shell(command);
+    std::fs::write(&file, "new").unwrap();
+    session.after(command);
+    assert_eq!(run(&session.home, &["undo", "--yes"]).code, 0);
+    assert_eq!(std::fs::read_to_string(file).unwrap(), "patched");
+}
+
+#[test]
 fn some_paths_are_undone_and_a_purge_ends_the_history() {
     let session = Session::new(CLAUDE);
     session.shell("rm README.md docs/guide.md");
@@ -113,6 +136,7 @@ fn history_and_saved_rules_follow_a_renamed_project() {
     let renamed = session.home.path().join("renamed");
     std::fs::rename(session.home.project(), &renamed).unwrap();
     std::fs::create_dir(session.home.project()).unwrap();
+    assert_contains(&run(&session.home, &["undo", "--yes"]).stdout, &["No recorded batch"]);
     let there = |words: &[&str]| run(&session.home, &[words, &["--cwd", renamed.to_str().unwrap()]].concat()).stdout;
     assert_contains(&there(&["undo", "--yes"]), &["restored NOTES.md"]);
     assert_contains(&there(&["permissions"]), &["npm publish"]);
