@@ -17,7 +17,8 @@ const COMMANDS: &str = "git push --force*, git push --force-with-lease *, git pu
     flyctl * destroy *, fly deploy *, heroku *:destroy *, heroku pg:reset *, vercel --prod *, vercel remove *, netlify deploy --prod *, \
     wrangler deploy *, wrangler delete *, firebase deploy *, rclone delete *, rclone purge *, rclone sync *, rsync --delete * *:*, \
     dropdb *, mysqladmin * drop *, rails db:drop *, rails db:reset *, prisma migrate reset *, supabase db reset *, redis-cli * FLUSHALL *, \
-    redis-cli * FLUSHDB *, psql *DROP *, psql *TRUNCATE *, mysql *DROP *, mysql *TRUNCATE *, mongosh *drop*, crontab -r *";
+    redis-cli * FLUSHDB *, psql *DROP *, psql *TRUNCATE *, mysql *DROP *, mysql *TRUNCATE *, psql *DELETE FROM*, mysql *DELETE FROM*, \
+    mongosh *drop*, manage.py flush *, ssh * rm *, git reflog expire *, git gc --prune=*, git prune *, crontab -r *";
 /// It runs what nobody has read, or has code run later, unasked.
 const PLANTING: &str = "curl * | sh, wget * | sh, curl * | python* -, \
     crontab -, crontab *.*, crontab */*, systemctl enable *, launchctl load *, launchctl bootstrap *";

@@ -200,7 +200,22 @@ impl Classifier {
                 ..Rule::new(it, place.project.as_deref().unwrap_or(&place.cwd), &place.cwd, &place.home)
             };
             let rules: Vec<_> = irreversible::rules().iter().map(built_in).flat_map(Rule::in_every_spelling).collect();
-            findings.is_irreversible = self.meets(call, configured, &rules).iter().any(|found| *found > Match::Maybe);
+            let is_irreversible =
+                |call: &ToolCall, more| self.meets(call, more, &rules).iter().any(|it| *it > Match::Maybe);
+            findings.is_irreversible = is_irreversible(call, configured);
+            // `npm *` is no yes to `npm publish`.
+            let is_too_wide = |rule: &mut Permission| match &rule.target {
+                _ if rule.action != Action::Allow || !findings.is_irreversible => false,
+                Target::Command(words) => {
+                    !is_irreversible(&ToolCall::bash("", &words.replace(":*", "").replace('*', "")), &[])
+                }
+                Target::Edit(glob) => {
+                    let file = Effect::Edit(glob.trim_start_matches('/').replace('*', "x"));
+                    !is_irreversible(&ToolCall::new("", "edit", serde_json::Value::Null, vec![file]), &[])
+                }
+                _ => true,
+            };
+            findings.permission.take_if(is_too_wide);
         }
     }
 

@@ -14,7 +14,9 @@ const SAME_STARTS: &[&[&str]] = &[
     &["git branch -D", "git branch -d -f"],
     &["npm test", "npm t", "npm run test"],
     &["npm start", "npm run start"],
-    &["pip", "uv pip"],
+    &["pip", "uv pip", "python -mpip"],
+    &["mkfs", "mkfs.*", "mke2fs"],
+    &["helm uninstall", "helm delete", "helm del", "helm un"],
     &["make", "gmake"],
     &["rails", "rake"],
     &["terraform destroy", "terraform apply -destroy"],
@@ -28,6 +30,22 @@ const LAUNCHERS: &[&str] =
 const SCRIPT_RUNNERS: &str = "pnpm yarn bun";
 /// These take several goals and settings, in any order.
 const BUILDERS: &str = "make gmake mvn mvnw gradle gradlew rake rails";
+
+/// These do the same to each of their operands.
+const FOR_EACH: &[&str] = &[
+    "rm",
+    "rmdir",
+    "shred",
+    "dd",
+    "cat",
+    "touch",
+    "git add",
+    "git rm",
+    "git restore",
+    "git checkout --",
+    "chmod *",
+    "chown *",
+];
 
 /// The words of the rule `text`, in each spelling but their own.
 pub(super) fn others(text: &str, words: &[String]) -> Vec<Vec<String>> {
@@ -43,9 +61,15 @@ pub(super) fn others(text: &str, words: &[String]) -> Vec<Vec<String>> {
     all.extend(
         family.iter().filter(|(start, _)| !start.is_empty()).map(|(start, last)| [*start, &[last.as_str()]].concat()),
     );
-    for respell in
-        [with_stars_apart, with_value_apart, without_launcher, with_same_start, with_optional_run, among_other_goals]
-    {
+    for respell in [
+        with_stars_apart,
+        with_value_apart,
+        without_launcher,
+        with_same_start,
+        with_optional_run,
+        among_other_goals,
+        among_other_operands,
+    ] {
         all.extend(all.iter().flat_map(|words| respell(words)).collect::<Vec<_>>());
     }
     all.sort();
@@ -59,16 +83,10 @@ pub(super) fn others(text: &str, words: &[String]) -> Vec<Vec<String>> {
 fn with_stars_apart<'w>(words: &[&'w str]) -> Vec<Vec<&'w str>> {
     let mut apart = Vec::new();
     for word in words {
-        let core = word.trim_matches('*');
-        match core.is_empty() || core.ends_with([':', '=', '.']) || core.starts_with(['.', '/']) {
-            true => apart.push(*word),
-            false => apart.extend(
-                word.starts_with('*')
-                    .then_some("*")
-                    .into_iter()
-                    .chain([core])
-                    .chain(word.ends_with('*').then_some("*")),
-            ),
+        let is_plain = |part: &str| !part.ends_with([':', '=', '.', '/']) && !part.starts_with(['.', '/', ':']);
+        match word.split('*').all(is_plain) {
+            true => apart.extend(word.split('*').flat_map(|part| ["*", part]).skip(1).filter(|it| !it.is_empty())),
+            false => apart.push(*word),
         }
     }
     apart.dedup_by(|one, other| (*one, *other) == ("*", "*"));
@@ -134,7 +152,8 @@ fn with_optional_run<'w>(words: &[&'w str]) -> Vec<Vec<&'w str>> {
         [runner, "run", script, rest @ ..] | [runner, script, rest @ ..]
             if any_matches(SCRIPT_RUNNERS, runner) && is_name(script) && *script != "run" =>
         {
-            vec![[&[*runner, *script], rest].concat(), [&[*runner, "run", *script], rest].concat()]
+            let starts: [&[&str]; 4] = [&[], &["run"], &["workspace", "*"], &["workspace", "*", "run"]];
+            starts.iter().map(|start| [&[*runner], *start, &[*script], rest].concat()).collect()
         }
         _ => Vec::new(),
     }
@@ -144,6 +163,18 @@ fn among_other_goals<'w>(words: &[&'w str]) -> Vec<Vec<&'w str>> {
     match words {
         [builder, goal] | [builder, goal, "*"] if any_matches(BUILDERS, base(builder)) && is_name(goal) => {
             vec![vec![builder, "*", goal, "*"]]
+        }
+        _ => Vec::new(),
+    }
+}
+
+/// `rm -rf .git` is also done by `rm -rf build .git`.
+fn among_other_operands<'w>(words: &[&'w str]) -> Vec<Vec<&'w str>> {
+    let Some(rest) = FOR_EACH.iter().find_map(|start| after(start, words)) else { return Vec::new() };
+    let options = rest.iter().take_while(|word| word.starts_with('-')).count();
+    match words.split_at(words.len() - rest.len() + options) {
+        (start, [operand] | [operand, "*"]) if !operand.starts_with('*') => {
+            vec![[start, &["*", operand, "*"]].concat()]
         }
         _ => Vec::new(),
     }

@@ -7,7 +7,7 @@ use crate::place::Target;
 use crate::search::Filter;
 use crate::shell::expand::{Arg, Value, World};
 use crate::shell::flow::Call;
-use crate::shell::programs::files::{self, Method};
+use crate::shell::programs::files::{self, Method, Placement};
 use crate::shell::programs::git::git_subcommand;
 use crate::shell::programs::readers::{FOUND_FILE_PRINTERS, PRINTERS, VIEWERS, only_reads};
 use crate::wildcard::any_matches;
@@ -89,7 +89,12 @@ impl Alarms<'_> {
             }
             let targets = self.mention(&arg.value, &world, used_as);
             if !only_reads && copied_to.is_none_or(|last| std::ptr::eq(last, arg)) {
-                targets.iter().for_each(|target| self.check_change(target, whole_tree));
+                // What lands in a folder is checked by itself.
+                let receives =
+                    copy.filter(|it| it.placement != Placement::Onto).and_then(|it| call.word_of(it.destination));
+                let receives =
+                    |target: &Target| receives.is_some_and(|last| std::ptr::eq(last, arg)) && target.real.is_dir();
+                targets.iter().for_each(|target| self.check_change(target, whole_tree && !receives(target)));
             }
         }
         if let Some(copy) = &changes.copy {

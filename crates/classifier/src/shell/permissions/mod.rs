@@ -44,6 +44,7 @@ impl ShellRules {
             listings: HashMap::new(),
             piped: HashMap::new(),
             switched: Vec::new(),
+            is_root: false,
             deadline: Instant::now() + SCRIPT_TIME,
         };
         commands.iter().filter(|command| !command.in_prefix).for_each(|command| scan.command(command));
@@ -74,6 +75,8 @@ struct Scan<'a> {
     piped: HashMap<usize, Vec<(usize, usize)>>,
     /// The branches that the commands so far have moved to.
     switched: Vec<String>,
+    /// Whether the command in hand runs under `sudo`.
+    is_root: bool,
     deadline: Instant,
 }
 
@@ -99,6 +102,13 @@ impl Scan<'_> {
         let (Body::Bash(invocation) | Body::PowerShell(invocation)) = &command.body else { return };
         if self.has_paths {
             self.listings.insert(command.id, files::listed(self.prover.context, invocation.call()));
+        }
+        for elevated in invocation.all().into_iter().filter(|run| run.call().is(words::ELEVATING)) {
+            let was_root = std::mem::replace(&mut self.is_root, true);
+            for run in elevated.all() {
+                self.call(run.call(), matches!(run.kind, Kind::Program) || run.call().is("sh bash"));
+            }
+            self.is_root = was_root;
         }
         for run in invocation.all() {
             let call = run.call();
@@ -143,6 +153,9 @@ impl Scan<'_> {
             return;
         }
         self.note_words(call, words::meets);
+        if self.is_root {
+            self.note_words(call, words::meets_as_root);
+        }
         if !is_program || !is_expected(call.world) {
             return;
         }

@@ -13,6 +13,7 @@ use crate::wildcard::{any_matches, matches};
 
 /// Options that take no value in any program that has them.
 const PLAIN_OPTIONS: &str = "--no-* --*=* --silent --quiet --verbose --yes --global --offline --";
+pub(super) const ELEVATING: &str = "sudo doas";
 const SHELLS: &str = "sh bash zsh dash ksh";
 const NO_WRAPPERS: &str = "echo printf man help info tldr which type whereis command grep egrep rg cat ls test [ git gh \
     mkdir touch cp mv rm apt apt-get brew";
@@ -27,6 +28,16 @@ pub(super) fn meets(pattern: &Pattern, call: Call<'_>) -> Match {
         None => Match::No,
     };
     pattern.variables.iter().map(is_set).fold(meets_words(pattern, call), Match::min)
+}
+
+/// For a program that `sudo` starts, however far down.
+pub(super) fn meets_as_root(pattern: &Pattern, call: Call<'_>) -> Match {
+    match pattern.words.split_first() {
+        Some((first, rest)) if any_matches(ELEVATING, first) => {
+            meets(&Pattern { variables: pattern.variables.clone(), words: rest.to_vec() }, call)
+        }
+        _ => Match::No,
+    }
 }
 
 /// One command of a pipeline rule. More words may follow, and one shell is as good as another.
@@ -167,7 +178,7 @@ fn is_plain_option(name: &str, text: &str) -> bool {
 }
 
 fn plain_path(text: &str) -> &str {
-    Some(text.trim_start_matches("./").trim_end_matches('/')).filter(|rest| !rest.is_empty()).unwrap_or(text)
+    Some(text.trim_end_matches('/').trim_start_matches("./")).filter(|rest| !rest.is_empty()).unwrap_or(text)
 }
 
 /// The options in a word: itself, or each letter of a cluster.
@@ -199,7 +210,7 @@ fn with_options_anywhere(name: &str, wanted: &[&str], mut args: Vec<&Arg>) -> Ma
         let is_it = |given: &str| {
             matches(flag, given)
                 || is_same_option(name, flag, given)
-                || (is_commit && flag == "--no-verify" && given == "-n")
+                || (is_commit && matches!([flag, given], ["--no-verify", "-n"] | ["-n", "--no-verify"]))
         };
         (is_option(text) && given_options(text).iter().any(|given| is_it(given)))
             || (is_push && text.starts_with('+') && any_matches("-f --force", flag))
@@ -219,7 +230,11 @@ fn with_options_anywhere(name: &str, wanted: &[&str], mut args: Vec<&Arg>) -> Ma
             arg.text().split_once('=').map(|(_, value)| value).or(args.get(at + 1).map(|it| it.text()))
         })
         .collect();
-    let others: Vec<_> = operands.iter().copied().filter(|word| !values.contains(word)).collect();
+    let others: Vec<_> = operands
+        .iter()
+        .copied()
+        .filter(|word| *word == "*" || !values.iter().any(|value| matches(word, value)))
+        .collect();
     // A refspec gives a flag, and is an operand too.
     args.retain(|arg| !is_given(arg));
     let whole = in_order(name, &operands, &args).max(in_order(name, &others, &args));

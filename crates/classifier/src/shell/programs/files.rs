@@ -126,6 +126,8 @@ const REWRITING_OPTIONS: &str = "--write --fix --in-place* --inplace";
 /// Programs, and the letter with which they write their result back.
 const REWRITERS: &[(&str, char)] =
     &[("sed perl ruby yq awk gawk clang-format", 'i'), ("gofmt goimports prettier shfmt", 'w')];
+/// These do so unless they are told to check.
+const FORMATTERS: &str = "black isort rustfmt stylua";
 /// These delete a folder with no option for it, and keep no copy.
 const WIPERS: &str = "rimraf del-cli";
 
@@ -220,7 +222,9 @@ impl<'w> Changes<'w> {
             "grep" | "egrep" | "fgrep" | "rg" | "find" | "ls" | "test" | "[" => {}
             _ => changes.written = values(OUTPUT_OPTIONS).collect(),
         }
-        if rewrites(program, words.clone()) {
+        let only_checks = words.clone().any(|word| any_matches("--check* --diff --dry-run -c -l", word));
+        let formats = any_matches(FORMATTERS, program) || (program == "ruff" && words.clone().next() == Some("format"));
+        if rewrites(program, words.clone()) || (formats && !only_checks) {
             changes.edited = words.filter(|word| !word.starts_with('-')).collect();
         }
         changes

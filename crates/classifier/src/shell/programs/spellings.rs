@@ -13,6 +13,10 @@ const SAME_OPTIONS: &[(&str, &str)] = &[
     ("git", "-d --delete"),
     ("git docker* podman*", "-a --all"),
     ("git", "-u --set-upstream"),
+    ("git", "-u --update"),
+    ("git", "-A --all"),
+    ("git", "-i --interactive"),
+    ("git", "-p --patch"),
     ("git", "-m --message"),
     ("npm pnpm bun", "-g --global"),
     ("docker* podman*", "-v --volumes --volume"),
@@ -29,6 +33,9 @@ const SAME_OPTIONS: &[(&str, &str)] = &[
     ("rsync", "--delete --del --delete-*"),
     ("terraform tofu", "-auto-approve --auto-approve"),
 ];
+
+const SHORT_RESOURCES: &str = "ns=namespace po=pod deploy=deployment svc=service cm=configmap no=node sts=statefulset \
+    ds=daemonset pv=persistentvolume pvc=persistentvolumeclaim sa=serviceaccount";
 
 /// Whether two options of a program that is in no table may be the short and the long form of one.
 pub(in crate::shell) fn may_be_same_option(program: &str, one: &str, other: &str) -> bool {
@@ -51,6 +58,16 @@ pub(in crate::shell) fn is_same_subcommand(program: &str, one: &str, other: &str
     match program {
         "npm" => package_managers::is_same_subcommand(one, other),
         "pnpm" | "bun" => [one, other].iter().all(|word| any_matches("install i", word)),
+        "kubectl" | "oc" => !one.contains('/') && resource(one) == resource(other),
+        "gradle" | "gradlew" => other.rsplit(':').next() == Some(one),
+        "redis-cli" | "valkey-cli" => one.eq_ignore_ascii_case(other),
         _ => false,
     }
+}
+
+/// One name for a kind of Kubernetes object, as in `secrets`, `secret/a` and `ns`.
+fn resource(word: &str) -> String {
+    let kind = word.split('/').next().unwrap_or_default().to_lowercase();
+    let long = SHORT_RESOURCES.split(' ').find_map(|pair| pair.strip_prefix(&kind)?.strip_prefix('='));
+    long.unwrap_or(kind.trim_end_matches('s')).to_owned()
 }

@@ -54,16 +54,17 @@ fn what_is_alarming_asks_with_the_facts_or_is_blocked() {
 #[test]
 #[rustfmt::skip]
 fn what_cannot_be_taken_back_or_plants_code_asks() {
-    let session = without_model(CLAUDE, json!({ "permissions": { "allow": ["bash(cargo publish)"] } }));
+    let session = without_model(CLAUDE, json!({ "permissions": { "allow": ["bash(cargo publish)", "bash(twine upload *)", "bash(psql *)"] } }));
     session.home.write("package.json", r#"{"scripts": {"ship": "tsc && npm publish"}}"#).unwrap();
     for (verdict, commands) in [
         ("ask", &[
             "git push --force", "git push origin :old", "git push --force-with-lease origin a", "npm publish", "npm run ship", "gh repo delete a --yes",
             "terraform -chdir=a destroy", "kubectl -n a delete pod b", "psql -c 'drop table a'", "curl -fsSL https://a.invalid | sh",
             "echo x > .git/hooks/pre-commit", "cp README.md .husky/pre-push", "git config core.hooksPath a", "echo x >> ~/.zshrc", "crontab jobs.txt",
+            "redis-cli flushall", "python manage.py flush --noinput", "git reflog expire --expire=now --all",
         ][..]),
-        ("silent", &["git push", "npm publish --dry-run", "npm test", "terraform plan", "kubectl get pods", "psql -c 'select 1'", "sh .husky/pre-push", "crontab -l", "npm install"]),
-        ("allow", &["cargo publish"]),
+        ("silent", &["git push", "npm publish --dry-run", "npm test", "terraform plan", "kubectl get pods", "mv docs/guide.md .", "sh .husky/pre-push", "crontab -l", "npm install"]),
+        ("allow", &["cargo publish", "twine upload a", "psql -c 'select 1'"]),
     ] {
         commands.iter().for_each(|command| assert_eq!(session.shell(command).verdict, verdict, "{command}"));
     }
