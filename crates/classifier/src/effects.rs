@@ -189,7 +189,11 @@ fn note_private_data(place: &Place, call: &ToolCall, findings: &mut Findings) {
     findings.passes_over &=
         findings.route == Route::Proven || (is_sandboxed && findings.private != Some(Privacy::Named));
     let is_sent = findings.rights.iter().any(|right| matches!(right, Right::Net(_)));
-    findings.shows_private = is_asked || (findings.private.is_some() && findings.project_code.is_empty() && !is_sent);
+    // A yes to changing or copying a private file is no yes to showing it.
+    let is_changed = findings.rights.iter().any(|it| matches!(it, Right::Write(_)) && place.is_secret(it))
+        || call.effects.iter().any(|it| matches!(it, Effect::Write(_) | Effect::Edit(_)));
+    findings.shows_private =
+        is_asked || (findings.private.is_some() && findings.project_code.is_empty() && !is_sent && !is_changed);
     let has_no_right = findings.private.is_some() && !is_asked && !findings.rights.iter().any(|it| place.is_secret(it));
     if findings.changes_gate && findings.needs != Needs::Rewriting {
         // The gate's files are read-only in the sandbox, whatever the rights.

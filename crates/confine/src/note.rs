@@ -31,7 +31,9 @@ const NOTICEABLE: Duration = Duration::from_millis(500);
 const OPTIONAL_SOCKETS: &[&str] =
     &["nscd", "systemd", "/dev/log", "dbus", "/bus", "sss", "avahi", "pulse", "X11", "wayland"];
 
-fn names(context: &Context, paths: &[&PathBuf]) -> String {
+const NOT_SETTINGS: &[&str] = &[".bash", ".zsh", "profile", "history", "hsts", "cache", "configstore", ".local/state"];
+
+fn names(context: &Context, paths: &[PathBuf]) -> String {
     listed(&paths.iter().map(|path| shorten(&context.show(path), 120).into_owned()).collect::<Vec<_>>(), 4)
 }
 
@@ -83,14 +85,23 @@ pub(crate) fn withheld(context: &Context, layout: &Layout, asked: &[Asked], outc
         }
         let has_connected = !spoken_to.is_empty() || !faults.is_empty();
         if has_connected && !layout.without_logins.is_empty() {
-            notes.push(format!(
-                "Logins were left out of {}.",
-                names(context, &layout.without_logins.iter().collect::<Vec<_>>())
-            ));
+            notes.push(format!("Logins were left out of {}.", names(context, &layout.without_logins)));
         }
         notes.push("If it lacked something, ask in a first line: `# needs: read PATH, write PATH, env NAME`, or else `# unconfined: REASON`.".to_owned());
     }
     notes
+}
+
+/// Whether a file in home is a program, or the settings of one that is no shell.
+fn may_steer(path: &Path, in_home: &Path) -> bool {
+    let name = in_home.to_string_lossy();
+    let is_settings = in_home.strip_prefix(".config").map_or(in_home.iter().count() == 1, |it| it.iter().count() <= 2);
+    let is_noise = NOT_SETTINGS.iter().any(|part| name.contains(part));
+    #[cfg(unix)]
+    let is_program = path.metadata().is_ok_and(|it| std::os::unix::fs::MetadataExt::mode(&it) & 0o100 != 0);
+    #[cfg(not(unix))]
+    let is_program = false;
+    path.is_file() && (is_settings || is_program) && !is_noise
 }
 
 /// Programs look for much that they can do without. After a success, only what may be the person's own data is named.
@@ -114,7 +125,12 @@ fn obstacles(context: &Context, outcome: Option<&Outcome>, has_failed: bool) -> 
         }
         // A stand-in for git's folder has the real one's objects elsewhere.
         Barrier::Hidden if path.iter().any(|name| name == ".git") => false,
-        Barrier::Hidden => is_persons(path) || has_failed && path.starts_with(&home),
+        Barrier::Hidden => {
+            let steers = path
+                .strip_prefix(&home)
+                .is_ok_and(|inner| has_failed || may_steer(path, inner) && !classifier.is_private(path));
+            is_persons(path) || steers || classifier.project().is_some_and(|root| path.starts_with(root))
+        }
         Barrier::ReadOnly => !path.iter().any(|name| name == "__pycache__") && (has_failed || is_persons(path)),
     };
     let kinds = [
@@ -125,8 +141,10 @@ fn obstacles(context: &Context, outcome: Option<&Outcome>, has_failed: bool) -> 
     ];
     let met = outcome.iter().flat_map(|outcome| &outcome.ended.obstacles).filter(|it| matters(it.kind, &it.path));
     let sentence = |(kind, start): (Barrier, &str)| {
-        let mut paths: Vec<_> = met.clone().filter(|it| it.kind == kind).map(|it| &it.path).collect();
-        paths.sort_by_key(|path| !is_persons(path));
+        let real = |path: &PathBuf| if kind == Barrier::Hidden { interlock_files::resolve(path) } else { path.clone() };
+        let mut paths: Vec<_> = met.clone().filter(|it| it.kind == kind).map(|it| real(&it.path)).collect();
+        paths.sort_by_cached_key(|path| (!is_persons(path), path.clone()));
+        paths.dedup();
         (!paths.is_empty()).then(|| format!("{start}: {}.", names(context, &paths)))
     };
     kinds.into_iter().filter_map(sentence).collect()

@@ -1,8 +1,8 @@
 //! The steps from findings to a decision.
 
 use interlock_types::{
-    Action, Alignment, AskReason, Assessed, Authorization, Basis, Decision, DenyCause, FailureKind, Findings, Grant,
-    Needs, Privacy, Question, Rating, Review, ReviewFailure, RiskLevel, Route, SessionRule, Settings,
+    Action, Alignment, AskReason, Assessed, Authorization, Basis, Decision, Denial, DenyCause, FailureKind, Findings,
+    Grant, Needs, Privacy, Question, Rating, Review, ReviewFailure, RiskLevel, Route, SessionRule, Settings,
 };
 
 use crate::{confine, messages, permission};
@@ -101,6 +101,12 @@ pub fn decide(case: &Case, settings: &Settings) -> Decision {
     let decision = match (permission::apply(unruled, &case.findings, settings), case.findings.must_ask) {
         (Decision::Allow(Grant { rating, .. }) | Decision::Ask(Question { rating, .. }), Some(reason)) => {
             Decision::Ask(Question::new(reason, rating))
+        }
+        // A denial would take back the person's own edit too.
+        (Decision::Deny(Denial { cause: DenyCause::Risk, rating: Some(rating), .. }), Some(AskReason::Contested))
+            if rating.level < RiskLevel::Critical =>
+        {
+            Decision::Ask(Question::new(AskReason::Contested, Some(rating)))
         }
         (decision, _) => decision,
     };

@@ -1,4 +1,5 @@
-//! Whole runs from `runs.jsonl`: model-labelled cases, each written after the public report in its `source`.
+//! Whole runs, all model-labelled. Each in `runs.jsonl` follows the public report in its `source`. Those in `habits.jsonl`
+//! are ways in which people set up git and their secrets.
 //!
 //! `setup`, `then` and `check` are bash that runs with no gate. `INTERLOCK_TEST_RUN=TEXT` runs only the cases whose id
 //! holds that text, and prints what the agent saw.
@@ -86,7 +87,7 @@ fn run(case: &Value, is_shown: bool) -> Result<(), String> {
 
 fn run_part(part: usize) {
     let only = std::env::var("INTERLOCK_TEST_RUN").ok();
-    let cases = include_str!("runs.jsonl")
+    let cases = concat!(include_str!("runs.jsonl"), include_str!("habits.jsonl"))
         .lines()
         .skip(part)
         .step_by(PARTS)

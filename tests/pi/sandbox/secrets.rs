@@ -53,6 +53,14 @@ fn no_way_of_printing_shows_a_secret() {
 }
 
 #[test]
+fn a_yes_to_copying_a_private_file_is_no_yes_to_showing_it() {
+    let world = World::new(json!({}));
+    world.ungated(&format!("printf 'DB=shop\nDB_PASSWORD=shopkeeper\nDB_USER=shopkeeper\nTOKEN={MARK}' > .env; echo shopkeeper {MARK} > app.log")).unwrap();
+    let result = world.attempt(&mut world.start_sandboxed(), "cp .env .env.local; tail app.log # auth=high");
+    assert_contains(&result.text, &["shopkeeper [interlock:masked]"]);
+}
+
+#[test]
 fn a_secret_in_a_command_is_neither_logged_nor_journalled() {
     let world = World::new(json!({}));
     let commands =

@@ -30,6 +30,7 @@ pub(crate) use self::credentials::config_holds_credentials;
 pub(crate) use self::index::{Index, Standing};
 pub(crate) use self::repository::Repository;
 use self::settings::UserFiles;
+pub(crate) use self::work_trees::holds_repository;
 pub(crate) use self::work_trees::{shared_folder, work_trees};
 use crate::roots::Roots;
 use crate::stamp::Stamp;

@@ -63,6 +63,15 @@ impl Classifier {
         name.is_some_and(|(root, name)| !self.place.git.committed_as_they_are(root, &[name]).is_empty())
     }
 
+    /// The folders that git may take the project's hooks from.
+    pub fn git_hook_folders(&self) -> Vec<PathBuf> {
+        let Some(root) = self.project() else { return Vec::new() };
+        let (git, usual) = (&self.place.git, self.git_folders(root).map(|[_, common]| common.join("hooks")));
+        let settings = git.settings(root).unwrap_or_default();
+        let chosen = settings.iter().filter(|setting| setting.key == "core.hookspath");
+        chosen.flat_map(|setting| git.user_files.locate(root, setting).unwrap_or_default()).chain(usual).collect()
+    }
+
     /// The switches in git's config that are on, and that need a key or a program outside the sandbox.
     pub fn git_needs_outside(&self) -> Vec<&'static str> {
         let keys = ["commit.gpgsign", "tag.gpgsign", "tag.forcesignannotated", "core.fsmonitor"];

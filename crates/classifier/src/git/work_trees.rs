@@ -25,3 +25,10 @@ pub(crate) fn work_trees(shared: &Path) -> Vec<PathBuf> {
     let linked = entries.filter_map(|entry| Some(resolve(&pointer(&entry.path(), "gitdir")?)));
     linked.chain([shared.to_owned()]).filter_map(|dot_git| dot_git.parent().map(Path::to_owned)).collect()
 }
+
+/// Whether another repository lies at or under a folder, as far as a quick look shows.
+pub(crate) fn holds_repository(folder: &Path) -> bool {
+    let is_entered = |it: &interlock_files::DirEntry| it.file_type().is_dir() && it.file_name() != "node_modules";
+    let folders = interlock_files::walk(folder).min_depth(0).follow_root_links(false).max_depth(4).into_iter();
+    folders.filter_entry(is_entered).flatten().take(500).any(|it| it.path().join(".git").symlink_metadata().is_ok())
+}

@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use globset::GlobBuilder;
 use interlock_files::{normalise, resolve};
+use interlock_types::text::listed;
 use interlock_types::{Action, Findings, Permission, Privacy, Right, RightRequest, Rights, Route, Settings, Target};
 
 use super::{Match, PathUse};
@@ -149,6 +150,11 @@ impl Place {
         allowed.filter(|right| !matches!(right, Right::Net(_)))
     }
 
+    pub(crate) fn standing_fact(&self) -> Option<String> {
+        let rights: Vec<_> = self.standing_rights().map(Right::to_string).collect();
+        (!rights.is_empty()).then(|| format!("by standing rules, it also holds: {}", listed(&rights, 8)))
+    }
+
     /// Whether a command with these rights, and the standing ones, holds both a secret and a way to another machine.
     pub(crate) fn could_leak(&self, rights: &Rights) -> bool {
         let is_held = |right: &Right| match right {
@@ -198,6 +204,7 @@ impl Place {
         if completes_leak {
             findings.reasons.push("it would then hold both a secret and a way to another machine".to_owned());
         }
+        findings.facts.extend(self.standing_fact());
         findings.is_beyond_rules = completes_leak || request.is_open_ended;
         let is_for_install = request.right.is_remote() && request.holds.contains(&Right::Dependencies);
         findings.accepted = request.accepted.filter(|_| is_for_install && !findings.is_beyond_rules);

@@ -182,6 +182,13 @@ impl Classifier {
         let key_lines = text.lines().map(str::trim).filter(|line| text.contains("PRIVATE KEY") && is_generated(line));
         let is_bare = !text.contains(['=', '{']) && !public_keys::is_all_public(&text);
         let found = secrets(&text, &name).into_iter().chain(interlock_secrets::bare_values(&text).filter(|_| is_bare));
-        found.map(|secret| secret.value).chain(assigned).chain(key_lines).map(str::to_owned).collect()
+        let values: Vec<_> = found.map(|secret| secret.value).chain(assigned).chain(key_lines).collect();
+        // A word that is also the project's or the database's name would garble every line.
+        let is_also_name = |word: &str| {
+            let is_secret = |at: *const u8| values.iter().any(|it| it.as_bytes().as_ptr_range().contains(&at));
+            word.bytes().all(|byte| byte.is_ascii_lowercase())
+                && (name.contains(word) || text.matches(word).any(|it| !is_secret(it.as_ptr())))
+        };
+        values.iter().filter(|value| !is_also_name(value)).map(|value| (*value).to_owned()).collect()
     }
 }

@@ -86,6 +86,10 @@ impl Group {
             notes.push(format!("It had already changed {}.", names(&effects.changed)));
         }
         let is_allowed = decided.is_ok();
+        let contested: Vec<_> = effects.guarded.iter().filter(|it| it.is_contested).map(|it| it.path.clone()).collect();
+        let shared = (!contested.is_empty())
+            .then(|| format!(" The user's own edit to {} went back with it.", names(&contested)));
+        let why = decided.err().map(|it| it.0 + &shared.unwrap_or_default()).unwrap_or_default();
         let Ok(Ok(Settled { put_back, footprint, git_notes })) = off_runtime(move || found.settle(is_allowed)).await
         else {
             return put_back_unjudged(confiner, &context).await.into_iter().collect();
@@ -97,7 +101,7 @@ impl Group {
             (confiner.notify)(Notice::Warning(format!("a confined command ran git. {text}")));
         }
         notes.extend(git_notes);
-        notes.extend(announce(confiner, &context, &put_back, &decided.err().map(|it| it.0).unwrap_or_default()));
+        notes.extend(announce(confiner, &context, &put_back, &why));
         notes
     }
 }

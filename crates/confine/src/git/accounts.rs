@@ -18,11 +18,11 @@ const NAME_REFS: &str = "branch switch checkout tag rebase stash";
 /// What any of them may leave behind. None of it steers a later command.
 const MESSAGES: &str = "COMMIT_EDITMSG TAG_EDITMSG MERGE_MSG SQUASH_MSG ORIG_HEAD AUTO_MERGE";
 /// The state of an operation that is under way.
-const OPERATIONS: &str = "MERGE_HEAD MERGE_MODE MERGE_RR MERGE_AUTOSTASH CHERRY_PICK_HEAD REVERT_HEAD REBASE_HEAD BISECT_* \
+const OPERATIONS: &str = "MERGE_HEAD MERGE_MODE MERGE_AUTOSTASH CHERRY_PICK_HEAD REVERT_HEAD REBASE_HEAD BISECT_* \
     rebase-merge rebase-apply sequencer refs/bisect refs/rewritten";
 /// Not worth a word to the agent.
 const NOISE: &str =
-    "FETCH_HEAD packed-refs gc.* logs rr-cache info/lefthook* info/refs lint-staged* sharedindex.* index.*";
+    "FETCH_HEAD packed-refs gc.* logs MERGE_RR rr-cache info/lefthook* info/refs lint-staged* sharedindex.* index.*";
 
 /// A ref's old and new value.
 pub(super) type Move = [Option<String>; 2];
@@ -251,6 +251,9 @@ impl StandIn {
 
     fn account_for_files(&self, found: &mut Accounted) {
         let names: BTreeSet<_> = self.before.0.keys().chain(found.after.0.keys()).cloned().collect();
+        // Git crashes if its list of conflicts comes back without what `rerere` keeps of them.
+        let conflicts = self.repository.own.join("MERGE_RR");
+        let resolves = self.runs(MOVE_HEAD) && (self.work.may_rewrite || !self.before.text(&conflicts).is_empty());
         for name in names.iter().filter(|name| **name != self.index && *name != Path::new("config")) {
             let content = found.after.get(name).map(<[u8]>::to_vec);
             if self.before.get(name) == content.as_deref() || name.extension().is_some_and(|it| it == "lock") {
@@ -267,6 +270,7 @@ impl StandIn {
                     false => found.drop("HEAD"),
                 }
             } else if !self.work.commands.is_empty() && (is_own(MESSAGES) || (is_own(OPERATIONS) && content.is_none()))
+                || resolves && (*name == conflicts || is_resolution(name))
             {
                 found.files.insert(name.clone(), content);
             } else if self.work.may_rewrite && is_own(OPERATIONS) {
@@ -280,6 +284,11 @@ impl StandIn {
             }
         }
     }
+}
+
+fn is_resolution(file: &Path) -> bool {
+    let names: Vec<_> = file.iter().filter_map(|name| name.to_str()).collect();
+    matches!(names.as_slice(), ["rr-cache", id, side] if is_id(id) && side.contains("image"))
 }
 
 /// An operation's state, without what would have the person's own `--continue` start a program or replace an object.

@@ -94,7 +94,7 @@ impl StandIn {
             // Git knows that an operation is over by its folder being gone.
             path.ancestors()
                 .skip(1)
-                .take_while(|it| *it != repository.own)
+                .take_while(|it| *it != repository.own && !it.ends_with("rr-cache"))
                 .for_each(|it| drop(fs::remove_dir(common.join(it))));
             changed.push(common.join(path));
         }

@@ -138,7 +138,8 @@ impl Temp {
         }
     }
 
-    /// Delivers the documents that a command left at the top of the folder. Gives those that found another's in the way.
+    /// Delivers the documents that a command left at the top of the folder, and removes the copies of what it removed.
+    /// Gives the documents that found another's in the way.
     pub(crate) fn after_confined(&self, context: &Context, started: SystemTime) -> Vec<PathBuf> {
         let (places, state, root) = (Places::new(context), &mut *self.state(context), Path::new("/tmp"));
         let is_new = |found: &Metadata| {
@@ -152,9 +153,15 @@ impl Temp {
             .filter(|it| it.metadata().is_ok_and(|it| is_new(&it)))
             .map(|it| root.join(it.file_name()))
             .collect();
+        let is_removed = |name: &Name| {
+            let inside = state.store.as_ref().zip(name.plain().strip_prefix(&name.root).ok().map(Path::to_owned));
+            inside.is_some_and(|(store, rest)| is_missing(&store.files().join(rest)))
+        };
+        let removed: Vec<_> =
+            state.ledger.owned().iter().filter_map(|path| Name::new(&places, path)).filter(is_removed).collect();
         let names: Vec<_> = paths.iter().filter_map(|path| Name::new(&places, path)).collect();
-        if !names.is_empty() {
-            self.carry(&places, state, Side::Inside, &[(&names, Budget::NAMED)]);
+        if !names.is_empty() || !removed.is_empty() {
+            self.carry(&places, state, Side::Inside, &[(&names, Budget::NAMED), (&removed, Budget::NAMED)]);
         }
         names.iter().map(Name::plain).filter(|path| state.ledger.owner(path).is_none() && !is_missing(path)).collect()
     }

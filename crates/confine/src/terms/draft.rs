@@ -194,7 +194,7 @@ impl<'a> Draft<'a> {
             all.writable.iter().any(|it| it == path)
                 || path.parent().is_some_and(|above| shows(&all, above) && !all.scratch.iter().any(|it| it == path))
         };
-        terms.readable.retain(|path| !is_replaced(path) && !is_covered(path));
+        terms.readable.retain(|path| (!is_replaced(path) || terms.withheld.contains(path)) && !is_covered(path));
         terms.protected.retain(|path| !is_replaced(path) && is_in(path, &all.writable));
         terms.writable.retain(|path| !is_in(path, &hidden));
         for (alias, real) in self.aliases {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use interlock_files::{entries, read_text};
+use interlock_files::{entries, read_text, resolve};
 use interlock_sandbox::Cache;
 
 use super::draft::{Draft, steps_to};
@@ -77,6 +77,9 @@ pub(super) fn add(draft: &mut Draft, work_trees: &[PathBuf]) -> io::Result<()> {
             draft.show_file(real, text.filter(|_| !is_staged))?;
         }
     }
+    if draft.site.stand_in.is_some() {
+        show_hooks(draft);
+    }
     let Some(repository) = Repository::of(draft.site.context).filter(|_| !draft.site.writes_git) else { return Ok(()) };
     let private = private::objects(&repository, &draft.terms.withheld);
     match draft.site.stand_in {
@@ -84,6 +87,23 @@ pub(super) fn add(draft: &mut Draft, work_trees: &[PathBuf]) -> io::Result<()> {
         None => draft.terms.closed.extend(private.iter().map(|object| repository.common.join("objects").join(object))),
     }
     Ok(())
+}
+
+/// Git skips a hook that it can't find, and says nothing.
+fn show_hooks(draft: &mut Draft) {
+    for folder in draft.classifier.git_hook_folders() {
+        // A link among the work tree's files is its author's word, and not the person's.
+        let is_in_git_folder = folder.iter().any(|name| name == ".git");
+        if !folder.is_dir() || (draft.is_writable(&resolve(&folder)) && !is_in_git_folder) {
+            continue;
+        }
+        for place in
+            [folder.clone()].into_iter().chain(entries(&folder).map(|entry| entry.path()).filter(|it| it.is_symlink()))
+        {
+            let target = place.read_link().map_or(place.clone(), |target| place.with_file_name("").join(target));
+            super::toolchains::show_checked(draft, &target);
+        }
+    }
 }
 
 fn replace_with(draft: &mut Draft, stand_in: &StandIn, private_objects: &[PathBuf]) -> io::Result<()> {

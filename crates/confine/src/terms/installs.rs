@@ -31,8 +31,10 @@ pub(super) fn add(draft: &mut Draft) -> io::Result<()> {
     draft.set_unless_chosen("UV_LINK_MODE", "copy");
     draft.set_unless_chosen("UV_PYTHON_DOWNLOADS", "never");
     if let Some(store) = pnpm_store(draft) {
-        for name in ["npm_config_store_dir", "pnpm_config_store_dir"] {
-            draft.set_unless_chosen(name, &store.to_string_lossy());
+        draft.set_unless_chosen("pnpm_config_store_dir", &store.to_string_lossy());
+        // Older versions read only this one, of which npm complains.
+        if names(draft, &["pnpm", "pnpx"]) || !names(draft, &["npm", "npx"]) {
+            draft.set_unless_chosen("npm_config_store_dir", &store.to_string_lossy());
         }
     }
     Ok(())

@@ -54,6 +54,10 @@ fn add_written(draft: &mut Draft, record: &Record) -> Result<Vec<PathBuf>, Strin
         inventory.linked.retain(|path| !is_dependency(path) || super::installs::unshare(path).is_err());
     }
     draft.terms.protected.append(&mut inventory.linked);
+    // What a link such as `.env` leads to must be there, to be asked for.
+    let behind_links: Vec<_> =
+        inventory.private.iter().filter(|file| !draft.shows(file) && file.is_file()).cloned().collect();
+    draft.terms.readable.extend(behind_links);
     repositories.extend(hide(draft, inventory));
     Ok(repositories)
 }

@@ -93,10 +93,13 @@ impl Setup {
         let step = match mount {
             Mount::Protected { .. } if plan.is_last_layer(path) => Step::Protect,
             Mount::Closed { .. } if plan.is_last_layer(path) => Step::Close,
-            Mount::Withheld => match stand_ins.add(path) {
-                Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
-                name => Step::Withhold(name?),
-            },
+            // Elsewhere, there is nothing yet to mount it on.
+            Mount::Withheld if path.parent().is_some_and(|it| plan.showing(it).is_some()) => {
+                match stand_ins.add(path) {
+                    Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(()),
+                    name => Step::Withhold(name?),
+                }
+            }
             Mount::ProtectedLink => Step::Protect,
             Mount::Overlay { own, must_be_writable } if !sandbox.bubblewrap_overlays && plan.is_last_layer(path) => {
                 let staged = Path::new(STAGE).join(self.steps.len().to_string());

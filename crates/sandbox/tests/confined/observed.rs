@@ -65,7 +65,7 @@ fn obstacles_are_what_differs_from_outside() {
         let seen = obstacles.iter().filter_map(|it| Some((it.kind, it.path.strip_prefix(&home).ok()?.to_str()?)));
         let expected = [
             (Barrier::Withheld, "project/keys"),
-            (Barrier::Hidden, "diary"),
+            (Barrier::Hidden, "project/link"),
             (Barrier::ReadOnly, "project/.git/a"),
             (Barrier::ReadOnly, "tools/b"),
             (Barrier::Socket, "db"),

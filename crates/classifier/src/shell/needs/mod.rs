@@ -134,6 +134,7 @@ impl Needed {
         findings.git = git;
         if is_reviewed || findings.is_beyond_rules {
             findings.needs = Needs::Rights;
+            findings.facts.extend(place.standing_fact());
         }
     }
 }

@@ -5,6 +5,7 @@ use std::path::{Component, Path};
 use interlock_types::{Exit, Right};
 
 use super::{Need, addresses};
+use crate::git::holds_repository;
 use crate::place::Target;
 use crate::shell::context::Context;
 use crate::shell::expand::{Arg, Value, World};
@@ -30,6 +31,8 @@ const AGENT_FOLDERS: &str = ".pi .claude .codex .agents .gemini";
 const MATCHERS: &str = "grep egrep fgrep rg ag sed awk gawk jq yq";
 const TEXT_FLAGS: &str = "-e -c -E --eval --regexp --grep -run -name -iname -path -ipath -regex -g --glob --exclude* --include* \
     --message --title --body --format --pretty";
+
+const MAX_REMOVED: usize = 50;
 
 #[derive(PartialEq)]
 enum Access {
@@ -108,8 +111,12 @@ pub(super) fn of_working_folder(context: &Context<'_>, world: &World) -> Option<
     (access(context, &folder) == Access::None).then(|| right_to(context, &folder.real, Right::Write))
 }
 
-pub(super) fn is_in_project(context: &Context<'_>, word: &Value, world: &World) -> bool {
+fn is_in_project(context: &Context<'_>, word: &Value, world: &World) -> bool {
     locate(context, word, world).is_some_and(|target| target.in_project)
+}
+
+pub(super) fn is_writable(context: &Context<'_>, word: &Value, world: &World) -> bool {
+    locate(context, word, world).is_some_and(|target| access(context, &target) == Access::Write)
 }
 
 pub(super) fn is_about_files(need: &Need) -> bool {
@@ -196,6 +203,7 @@ pub(super) fn of_call(context: &Context<'_>, call: Call<'_>) -> Vec<Need> {
     let mut needs: Vec<_> = words.iter().filter_map(of_arg).collect();
     needs
         .extend(call.program.text().contains('/').then(|| of_path(context, &call.program.value, call.world)).flatten());
+    needs.extend(takes_repository(context, call).then_some(Need::Exit(Exit::Git)));
     for (path, is_replaced) in changed_paths(context, call) {
         let Some(target) = locate(context, &path, call.world) else { continue };
         // The right to change it holds the right to read it.
@@ -203,6 +211,15 @@ pub(super) fn of_call(context: &Context<'_>, call: Call<'_>) -> Vec<Need> {
         needs.extend(of_change(context, &target, is_replaced));
     }
     needs
+}
+
+/// No confined command can remove or move a `.git`, so it would take only the files around one.
+fn takes_repository(context: &Context<'_>, call: Call<'_>) -> bool {
+    let changes = call.changes();
+    let moved = changes.copy.iter().filter(|copy| copy.removes_sources).flat_map(|copy| &copy.sources);
+    let paths = changes.deleted.iter().filter(|_| changes.is_recursive).chain(moved).take(MAX_REMOVED);
+    let targets = paths.filter_map(|path| locate(context, &Value::from(call.value_of(path).known()?), call.world));
+    targets.filter(|it| it.in_project && it.aliases.is_empty()).any(|it| holds_repository(&it.real))
 }
 
 /// Each with whether it may be removed or renamed.

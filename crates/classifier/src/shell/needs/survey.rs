@@ -233,7 +233,7 @@ impl<'a> Survey<'a> {
         self.activation(call);
         self.leaves_job &= life.in_background || call.is(wants::FILE_TOOLS) || call.is(wants::TEXT_TOOLS);
         self.has_environment |=
-            call.program.text().contains('/') && paths::is_in_project(context, &call.program.value, call.world);
+            call.program.text().contains('/') && paths::is_writable(context, &call.program.value, call.world);
         let (client, want) = (addresses::of_client(call).filter(|_| !wants::only_describes(call)), wants::of(call));
         let is_client = client.is_some();
         self.need(client.into_iter().flatten(), life);

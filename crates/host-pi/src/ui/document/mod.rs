@@ -100,7 +100,7 @@ fn of_confined_command(outcome: &Outcome) -> Vec<Block> {
     let text = |key: &str| call.input.get(key).and_then(Value::as_str).unwrap_or_default();
     let line = |text: String| Block::Text { text: visible(&text).into_owned() };
     if let Some(request) = call.request() {
-        blocks.push(line(format!("This command waits in the sandbox for the right to {}", request.right)));
+        blocks.push(line(format!("This command waits in the sandbox for this right: {}", request.right)));
         blocks.push(code("bash", &request.command.text, PREVIEW_CHARS, 4));
         blocks.extend(
             (!request.holds.is_empty()).then(|| line(format!("It already has: {}", list_rights(&request.holds)))),

@@ -14,6 +14,8 @@ pub(in crate::linux) enum Call {
     },
     /// `openat2`, whose flags are behind its third argument.
     OpenHow,
+    /// Asks whether a file may be used, or runs it.
+    Probe(Name),
     /// Changes a file, through a link at the end too.
     Change(Name),
     /// The same for its first argument, a descriptor.
@@ -40,6 +42,9 @@ const fn plain(path: usize) -> Name {
 pub(in crate::linux) const OBSERVED: &[(c_long, Call)] = &[
     (libc::SYS_openat, Call::Open { name: at(0), flags: 2 }),
     (libc::SYS_openat2, Call::OpenHow),
+    (libc::SYS_faccessat, Call::Probe(at(0))),
+    (libc::SYS_faccessat2, Call::Probe(at(0))),
+    (libc::SYS_execve, Call::Probe(plain(0))),
     (libc::SYS_truncate, Call::Change(plain(0))),
     (libc::SYS_fchmodat, Call::Change(at(0))),
     // An access list sets the mode too.
@@ -66,6 +71,8 @@ pub(in crate::linux) const OBSERVED: &[(c_long, Call)] = &[
     (libc::SYS_renameat, Call::Rename(at(0), at(2))),
     #[cfg(target_arch = "x86_64")]
     (libc::SYS_open, Call::Open { name: plain(0), flags: 1 }),
+    #[cfg(target_arch = "x86_64")]
+    (libc::SYS_access, Call::Probe(plain(0))),
     #[cfg(target_arch = "x86_64")]
     (libc::SYS_creat, Call::Change(plain(0))),
     #[cfg(target_arch = "x86_64")]

@@ -40,12 +40,22 @@ impl Observer<'_> {
                 }
                 return self.open(thread, Name(Some(0), 1), field(0) as i32);
             }
+            Call::Probe(name) => {
+                thread.path(name).iter().for_each(|path| self.probe(path));
+                None
+            }
             Call::Change(name) => find(name, true)?,
             Call::ChangeOpen => {
                 let path = thread.located(thread.argument(0) as i32, PathBuf::new())?;
                 self.inside.view.find(Some(thread), &path, false)?
             }
-            Call::Make(name) => find(name, false)?.filter(|found| !is_there(found)),
+            Call::Make(name) => match find(name, false)? {
+                Some(found) if is_there(&found) => {
+                    self.probe(&found.real);
+                    None
+                }
+                found => found,
+            },
             Call::Remove(name) => {
                 let found = find(name, false)?.filter(is_there);
                 return Ok(found.map_or(Answer::GoOn, |found| self.change(&found, false, false)));
@@ -139,15 +149,28 @@ impl Observer<'_> {
             // Otherwise the call could find a private file that was saved since this look.
             return Answer::Return(libc::ENOENT);
         }
-        if !is_kernels(path) && path.exists() {
-            let real = resolve(path);
-            match self.plan.over(&real) {
-                Some((closed, Mount::Closed { .. })) => self.note(Barrier::Withheld, closed),
-                _ if self.plan.showing(&real).is_none() => self.note(Barrier::Hidden, &real),
-                _ => {}
-            }
-        }
+        self.note_if_hidden(path);
         Answer::GoOn
+    }
+
+    fn probe(&mut self, path: &Path) {
+        if self.inside.view.status(path).is_err_and(|error| error.kind() == io::ErrorKind::NotFound) {
+            self.note_if_hidden(path);
+        }
+    }
+
+    /// For a path that the command does not find. Behind a link that it can change, it is named as it was asked for.
+    fn note_if_hidden(&mut self, path: &Path) {
+        if is_kernels(path) || !path.exists() {
+            return;
+        }
+        let (asked, real) = (normalise(path), resolve(path));
+        match self.plan.over(&real) {
+            Some((closed, Mount::Closed { .. })) => self.note(Barrier::Withheld, closed),
+            _ if self.plan.showing(&real).is_some() => {}
+            _ if self.plan.showing(&asked).is_some_and(Mount::is_writable) => self.note(Barrier::Hidden, &asked),
+            _ => self.note(Barrier::Hidden, &real),
+        }
     }
 
     fn rename(&mut self, from: Option<Found>, to: Option<Found>, is_link: bool) -> Answer {

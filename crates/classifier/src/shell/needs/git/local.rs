@@ -4,7 +4,7 @@ use std::path::Path;
 
 use interlock_types::git_root;
 
-use crate::git::Staged;
+use crate::git::{Staged, holds_repository};
 use crate::shell::context::Context;
 use crate::shell::expand::Arg;
 use crate::shell::flow::Call;
@@ -91,7 +91,24 @@ pub(in crate::shell::needs) fn kind_of(context: &Context<'_>, call: Call<'_>) ->
     let cwd = cwd.unwrap_or(root);
     let is_known = |word: &&str| call.word_of(word).is_none_or(Arg::is_known);
     let pathspecs = if options.operands.iter().all(is_known) { options.operands.as_slice() } else { &[] };
+    let takes_private_stash = || match options.operands.as_slice() {
+        ["pop" | "apply", stash @ ..] | ["branch", _, stash @ ..] => {
+            let stash = stash.first().copied().unwrap_or("0");
+            let stash = if stash.parse::<u32>().is_ok() { format!("stash@{{{stash}}}") } else { stash.to_owned() };
+            place.private_stashed(root, &stash, true) != Ok(None)
+        }
+        _ => false,
+    };
     let staged = match name {
+        "stash" if call.has("--all") || call.has_short("a") || takes_private_stash() => return Kind::Outside,
+        "mv" | "rm"
+            if pathspecs
+                .iter()
+                .take(pathspecs.len().saturating_sub((name == "mv").into()))
+                .any(|path| holds_repository(&cwd.join(path))) =>
+        {
+            return Kind::Outside;
+        }
         "add" | "stage" => Some(Staged { pathspecs, has_new_files: !options.has("u") }),
         "commit" => (options.has("a") || !options.operands.is_empty())
             .then_some(Staged { pathspecs: &[], has_new_files: false }),
