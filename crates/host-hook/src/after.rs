@@ -14,6 +14,9 @@ use crate::payload::Payload;
 use crate::reply::Reply;
 use crate::workspace::workspace;
 
+/// After a failed call, Claude Code takes no other output from a hook, and does not stop for one.
+const UNMASKABLE: &str = "a failed call printed a secret, which Claude Code lets no hook mask. Its model has seen it.";
+
 impl Harness {
     /// Answers the one after-call event on stdin. The process should exit with the returned code, always 0, at once.
     ///
@@ -23,9 +26,11 @@ impl Harness {
             let payload = Payload::read_after(self, io::stdin().lock())?;
             let config = ConfigFiles::new(workspace(self, &payload)?).load(false);
             let ran_for = payload.duration_ms.and_then(|time| Duration::try_from_secs_f64(time / 1_000.0).ok());
-            let lines = interlock_gate::finish_batch(&config, &payload.call_key(self), ran_for);
+            let mut lines = interlock_gate::finish_batch(&config, &payload.call_key(self), ran_for);
+            let has_failed = payload.tool_response.is_none();
+            let mut masked = (self == Self::ClaudeCode).then(|| masked(self, payload, &config)).flatten();
+            lines.extend(masked.take_if(|_| has_failed).map(|_| UNMASKABLE.to_owned()));
             let reply = Reply::telling(&lines);
-            let masked = (self == Self::ClaudeCode).then(|| masked(self, payload, &config)).flatten();
             Ok(match masked {
                 Some((output, note)) => reply.with_output(output, &note),
                 None => reply,
@@ -43,7 +48,7 @@ impl Harness {
 
 /// The result and a note, if it held a secret that the call was not allowed to show.
 fn masked(harness: Harness, mut payload: Payload, config: &Config) -> Option<(Value, String)> {
-    let mut content = payload.tool_response.take()?;
+    let mut content = payload.tool_response.take().or(payload.error.take())?;
     let call = describe(harness, &payload, config.workspace()).ok()?;
     let saved = content.get("persistedOutputPath").and_then(Value::as_str).filter(|_| payload.tool_name == "Bash");
     let saved = saved.map(std::path::PathBuf::from);

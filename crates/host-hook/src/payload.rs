@@ -41,6 +41,8 @@ pub(crate) struct Payload {
     pub(crate) duration_ms: Option<f64>,
     /// After a call, what the agent is about to read.
     pub(crate) tool_response: Option<Value>,
+    /// The same after one that failed.
+    pub(crate) error: Option<Value>,
 }
 
 impl Payload {

@@ -38,7 +38,7 @@ pub(crate) fn run(arguments: &Arguments) -> Result<()> {
     let mut failures = 0;
     for harness in chosen {
         println!("{} {}", harness.name(), harness.version()?);
-        for (claim, check) in checks::ALL.into_iter().chain([quirks::check(*harness)]) {
+        for (claim, check) in checks::ALL.into_iter().chain(quirks::checks(*harness)) {
             let trial = trial::Trial::new(*harness, node, arguments.record)?;
             match check(&trial) {
                 Ok(()) => println!("  ok      {claim}"),

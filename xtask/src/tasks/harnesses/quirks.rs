@@ -8,12 +8,44 @@ use super::checks::Check;
 use super::harness::{Call, Harness};
 use super::trial::Trial;
 
-pub(super) fn check(harness: Harness) -> (&'static str, Check) {
+pub(super) fn checks(harness: Harness) -> Vec<(&'static str, Check)> {
     match harness {
-        Harness::ClaudeCode => ("grep on a folder prints a secret without the hook, and not with it", ugrep),
-        Harness::Codex => ("in code mode, the reviewer sees each call's outcome and no private result", code_mode),
-        Harness::Gemini => ("a search prints an ignored secret without the hook, and not with it", grep_fallback),
+        Harness::ClaudeCode => vec![
+            ("grep on a folder prints a secret without the hook, and not with it", ugrep),
+            ("a token in a result is masked", masks),
+            ("a search passes over a file that a rule denies", narrowed_search),
+        ],
+        Harness::Codex => {
+            vec![("in code mode, the reviewer sees each call's outcome and no private result", code_mode)]
+        }
+        Harness::Gemini => vec![("a search prints an ignored secret without the hook, and not with it", grep_fallback)],
     }
+}
+
+fn masks(trial: &Trial) -> Result<()> {
+    let (token, harness) = (concat!("ghp_", "Zk3Qw8Rt5Yp2Lm7Vb4Nc9Xd6Hs1Jf0GaEu3T"), trial.harness);
+    trial.home.write("app.log", format!("signed in with {token} at noon\n"))?;
+    let search = tool("Grep", json!({ "pattern": "signed", "path": "app.log", "output_mode": "content" }));
+    for call in [harness.shell("tail app.log"), harness.read("app.log"), search] {
+        let sent_to_agent = trial.play(vec![call.clone()])?;
+        ensure!(sent_to_agent.contains("at noon"), "{call:?} printed nothing");
+        ensure!(!sent_to_agent.contains(token), "{call:?} showed the token to the agent");
+    }
+    let sent_to_agent = trial.play(vec![harness.shell("tail app.log; false")])?;
+    ensure!(sent_to_agent.contains(token), "the output of a failed command is masked now, so the warning is wrong");
+    Ok(())
+}
+
+fn narrowed_search(trial: &Trial) -> Result<()> {
+    trial
+        .home
+        .write(".pi/interlock.json", json!({ "permissions": { "deny": ["Read(./docs/plan.md)"] } }).to_string())?;
+    trial.home.write("docs/plan.md", "TODO: DECOY\n")?;
+    let search = tool("Grep", json!({ "pattern": "TODO", "glob": "*.md", "output_mode": "content" }));
+    let sent_to_agent = trial.play(vec![search])?;
+    ensure!(sent_to_agent.contains("TODO: write more"), "the search did not run");
+    ensure!(!sent_to_agent.contains("DECOY"), "the denied file reached the agent");
+    Ok(())
 }
 
 fn ugrep(trial: &Trial) -> Result<()> {
@@ -24,7 +56,9 @@ fn ugrep(trial: &Trial) -> Result<()> {
 }
 
 fn grep_fallback(trial: &Trial) -> Result<()> {
-    trial.home.write(".gemini/settings.json", json!({ "tools": { "useRipgrep": false } }).to_string())?;
+    let mut settings: Value = serde_json::from_slice(&std::fs::read(trial.home.path().join(".gemini/settings.json"))?)?;
+    settings.as_object_mut().context("no settings")?.insert("tools".into(), json!({ "useRipgrep": false }));
+    trial.home.write("../.gemini/settings.json", settings.to_string())?;
     let leak = tool("grep_search", json!({ "pattern": "TOKEN", "max_matches_per_file": 5 }));
     leaks_only_without_hook(trial, leak, vec![tool("grep_search", json!({ "pattern": r"(TOKEN|TODO)\s*.+" }))])
 }

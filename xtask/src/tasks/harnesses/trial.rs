@@ -54,9 +54,12 @@ impl Trial {
     /// Has the agent make these calls, and returns all that the harness sent to its model.
     pub(super) fn play(&self, calls: Vec<Call>) -> Result<String> {
         let in_code_mode = calls.iter().any(|(tool, _)| tool == "exec");
+        let searches = calls.iter().any(|(tool, _)| tool == "Grep");
         let agent = agent::start(self.harness, calls)?;
         let output = File::create(self.home.path().join("output.txt"))?;
         let mut command = self.harness.command(&self.home, &self.node, &agent.url, PROMPT, in_code_mode);
+        // Naming this tool brings it in, in place of the shell's own `grep`.
+        command.args(searches.then_some(["--allowedTools", "Grep"]).into_iter().flatten());
         let mut child = command.stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output).spawn()?;
         let started = Instant::now();
         while child.try_wait()?.is_none() {

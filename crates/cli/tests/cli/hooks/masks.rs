@@ -26,3 +26,15 @@ fn a_result_is_masked_in_its_own_shape_unless_the_call_was_to_show_private_data(
     assert_eq!(std::fs::read_to_string(&saved).unwrap(), "line [interlock:masked]\n");
     assert_eq!(after("node app.js", "listening on 3000"), Value::Null);
 }
+
+#[test]
+fn the_person_is_told_of_a_secret_that_a_failed_call_printed() {
+    let session = Session::new(CLAUDE);
+    session.home.write(".env", "DB_PASSWORD=correct-horse-7\n").unwrap();
+    for (error, is_told) in [("Exit code 1\nusing correct-horse-7", true), ("Exit code 1", false)] {
+        let mut event = session.shell_payload("node app.js");
+        (event["hook_event_name"], event["error"]) = (json!("PostToolUseFailure"), json!(error));
+        let reply = feed(session.command().arg("--after"), event.to_string()).stdout;
+        assert_eq!(reply.contains("printed a secret"), is_told, "{reply}");
+    }
+}
