@@ -237,7 +237,10 @@ fn with_options_anywhere(name: &str, wanted: &[&str], mut args: Vec<&Arg>) -> Ma
         .collect();
     // A refspec gives a flag, and is an operand too.
     args.retain(|arg| !is_given(arg));
-    let whole = in_order(name, &operands, &args).max(in_order(name, &others, &args));
+    let is_rules_value = |arg: &&Arg| values.contains(&arg.text()) && others.len() < operands.len();
+    let rest: Vec<_> = args.iter().copied().skip_while(is_rules_value).collect();
+    let whole =
+        in_order(name, &operands, &args).max(in_order(name, &others, &args)).max(in_order(name, &others, &rest));
     args.retain(|arg| !flags.iter().any(|flag| gives(arg, flag)));
     least.min(whole.max(in_order(name, &operands, &args)))
 }
