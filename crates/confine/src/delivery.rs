@@ -115,6 +115,8 @@ pub(crate) async fn deliver(
         move || granted.into_iter().filter(|(real, copy)| place(real, copy).is_err()).map(|(real, _)| real).collect();
     held_back.extend(off_runtime(failed).await.unwrap_or(paths));
     if let Some(first) = held_back.first() {
+        let shared = first.ancestors().find(|above| held_back.iter().all(|path| path.starts_with(above)));
+        let first = shared.filter(|folder| !folder.exists()).unwrap_or(first);
         notes.push(format!(
             "NOT saved: {}. It wrote to a home of its own, from which only new, plain files are delivered. To write there, start \
              with `# needs: write {}`.",

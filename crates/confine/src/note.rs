@@ -118,11 +118,10 @@ fn obstacles(context: &Context, outcome: Option<&Outcome>, has_failed: bool) -> 
             .chain(["/mnt", "/media", "/srv", "/data", "/tmp"].map(Path::new));
         places.find_map(|place| path.strip_prefix(place).ok()).is_some_and(|rest| !is_hidden(rest) && !is_cache(rest))
     };
+    let is_work = |path: &Path| classifier.is_in_project(path) && !path.iter().any(|name| name == ".git");
     let matters = |kind: Barrier, path: &Path| match kind {
         Barrier::Socket => !OPTIONAL_SOCKETS.iter().any(|part| path.to_string_lossy().contains(part)),
-        Barrier::Withheld => {
-            has_failed || classifier.is_in_project(path) && !path.iter().any(|name| name == ".git") || is_persons(path)
-        }
+        Barrier::Withheld => has_failed || is_work(path) || is_persons(path),
         // A stand-in for git's folder has the real one's objects elsewhere.
         Barrier::Hidden if path.iter().any(|name| name == ".git") => false,
         Barrier::Hidden => {
@@ -131,7 +130,9 @@ fn obstacles(context: &Context, outcome: Option<&Outcome>, has_failed: bool) -> 
                 .is_ok_and(|inner| has_failed || may_steer(path, inner) && !classifier.is_private(path));
             is_persons(path) || steers || classifier.project().is_some_and(|root| path.starts_with(root))
         }
-        Barrier::ReadOnly => !path.iter().any(|name| name == "__pycache__") && (has_failed || is_persons(path)),
+        Barrier::ReadOnly => {
+            !path.iter().any(|name| name == "__pycache__") && (has_failed || is_persons(path) || is_work(path))
+        }
     };
     let kinds = [
         (Barrier::Withheld, "Private, so it could not read"),
@@ -141,7 +142,10 @@ fn obstacles(context: &Context, outcome: Option<&Outcome>, has_failed: bool) -> 
     ];
     let met = outcome.iter().flat_map(|outcome| &outcome.ended.obstacles).filter(|it| matters(it.kind, &it.path));
     let sentence = |(kind, start): (Barrier, &str)| {
-        let real = |path: &PathBuf| if kind == Barrier::Hidden { interlock_files::resolve(path) } else { path.clone() };
+        let real = |path: &PathBuf| {
+            let real = (kind == Barrier::Hidden).then(|| interlock_files::resolve(path));
+            real.filter(|real| !classifier.is_in_project(real)).unwrap_or_else(|| path.clone())
+        };
         let mut paths: Vec<_> = met.clone().filter(|it| it.kind == kind).map(|it| real(&it.path)).collect();
         paths.sort_by_cached_key(|path| (!is_persons(path), path.clone()));
         paths.dedup();

@@ -134,6 +134,31 @@ fn what_the_person_changes_meanwhile_is_theirs() {
 }
 
 #[test]
+fn what_the_person_saves_or_commits_after_the_command_wrote_it_stays() {
+    let endings: [fn(&mut Pi); 2] =
+        [|pi| drop(pi.request(&json!({"type": "abort"})).unwrap()), |pi| pi.process.kill().unwrap()];
+    for end in endings {
+        let world = World::new(json!({}));
+        let script =
+            "mkdir -p .github/workflows t; mv t pkg; echo x | tee package.json AGENTS.md .envrc; touch a; sleep 60";
+        world.home.write("task.sh", script).unwrap();
+        world.plan(&["bash task.sh"]);
+        let mut pi = world.start_sandboxed();
+        pi.prompt("Go.").unwrap();
+        eventually("it runs", || world.home.has("a"));
+        let edits = "echo mine > package.json; git add package.json; git -c user.name=T -c user.email=t@example.invalid commit -qm Mine
+            sleep 1.2; echo mine | tee .new .github/workflows/mine.yml pkg/Cargo.toml; mv .new AGENTS.md";
+        world.ungated(edits).unwrap();
+        end(&mut pi);
+        eventually("its own change is put back", || !world.home.has(".envrc"));
+        let names = ["package.json", "AGENTS.md", ".github/workflows/mine.yml", "pkg/Cargo.toml"];
+        assert_eq!(names.map(|name| world.read(name)), ["mine\n"; 4]);
+        eventually("it is undone", || world.ungated("interlock undo --yes || true").is_ok() && !world.home.has("a"));
+        assert_eq!(world.ungated("git log -1 --format=%s; cat pkg/Cargo.toml").unwrap(), "Mine\nmine\n");
+    }
+}
+
+#[test]
 fn a_search_passes_over_what_is_withheld_and_says_so() {
     let world = World::new(json!({ "permissions": { "deny": ["Read(./.env.*)"] } }));
     world.home.write("src/a.ts", "TOKEN").unwrap();

@@ -1,5 +1,6 @@
 //! Picks the guarded paths from all that changed in a root.
 
+use std::collections::HashSet;
 use std::io;
 use std::path::{Path, PathBuf};
 
@@ -24,9 +25,15 @@ impl Seen {
         footprint: &Footprint,
     ) -> io::Result<Self> {
         let (root, mut look) = (baseline.whole.root(), baseline.look(store, rules)?);
-        let others = look.altered.extract_if(.., |it| !footprint.holds(&root.join(&it.path)));
-        let is_guarded = |it: &Altered| it.is_watched || concern_of(store, root, it, rules).is_some();
-        let mut foreign: Vec<_> = others.filter(is_guarded).map(|it| root.join(it.path)).collect();
+        let others: Vec<_> = look.altered.extract_if(.., |it| !footprint.holds(&root.join(&it.path))).collect();
+        // A new folder that someone else has put something in is theirs too, and must not go.
+        let in_use: HashSet<_> = others.iter().flat_map(|it| it.path.ancestors()).collect();
+        look.altered.retain(|it| {
+            let is_plain_folder = matches!(it.now, Now::Folder { .. }) && !it.is_git && !it.hides;
+            !(it.before.is_none() && is_plain_folder && in_use.contains(&*it.path))
+        });
+        let is_guarded = |it: &&Altered| it.is_watched || concern_of(store, root, it, rules).is_some();
+        let mut foreign: Vec<_> = others.iter().filter(is_guarded).map(|it| root.join(&it.path)).collect();
         foreign.dedup_by(|inner, outer| inner.starts_with(outer));
         let mut guarded = Vec::new();
         let mut rest = look.altered.as_slice();

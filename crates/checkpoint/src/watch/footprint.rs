@@ -203,7 +203,10 @@ impl Footprint {
             || path.symlink_metadata().is_ok_and(|it| self.inodes.contains(&std::os::unix::fs::MetadataExt::ino(&it)));
         #[cfg(not(unix))]
         let is_linked = || true;
-        self.is_blind || self.times(path).is_some() || (!self.inodes.is_empty() && is_linked())
+        // A file that they made later in a folder that they had moved would be a touch of its own.
+        let is_touched =
+            self.times(path).is_some() && (self.paths.contains_key(&key(path)) || !self.was_replaced(path));
+        self.is_blind || is_touched || (!self.inodes.is_empty() && is_linked())
     }
 
     /// The same, or anything under it.
@@ -220,6 +223,12 @@ impl Footprint {
     pub(super) fn is_contested(&self, path: &Path) -> bool {
         let changed = path.symlink_metadata().ok().filter(fs::Metadata::is_file).and_then(|it| changed_at(&it));
         self.was_edited_before(path) || self.times(path).is_some_and(|[_, last]| changed > Some(last + 2 * REFRESH))
+    }
+
+    /// Whether what is there was made after their last touch, so that no descriptor of theirs leads to it.
+    pub fn was_replaced(&self, path: &Path) -> bool {
+        let born = || path.symlink_metadata().and_then(|it| it.created()).ok();
+        !self.is_blind && self.times(path).is_some_and(|[_, last]| born() > Some(last + 2 * REFRESH))
     }
 
     /// Whether it changed when the commands were dead.

@@ -79,7 +79,7 @@ pub struct PutBack {
     pub failed: Vec<(PathBuf, String)>,
     /// What went although the batch does not hold it, with where it is now.
     pub set_aside: Vec<(PathBuf, String)>,
-    /// After a crash: what has been changed or committed since, and so stays.
+    /// What the person has saved or committed since, and so stays.
     pub left_alone: Vec<PathBuf>,
     /// What someone else saved before a command changed it and that change stood, with where their version is.
     pub overwritten: Vec<(PathBuf, PathBuf)>,
@@ -111,12 +111,7 @@ impl History {
             let watch = Watch { history: self.clone(), stored, lease, seen: Mutex::default() };
             let Effects { guarded, footprint, .. } = watch.effects(rules)?;
             let paths: Vec<_> = guarded.into_iter().map(|it| it.path).collect();
-            let is_persons = |path: &&PathBuf| footprint.has_changed_since(path) || is_committed(path);
-            let left_alone: Vec<_> = paths.iter().filter(is_persons).cloned().collect();
-            // A folder goes with all that is in it.
-            let refused: Vec<_> =
-                paths.into_iter().filter(|path| !left_alone.iter().any(|it| it.starts_with(path))).collect();
-            Ok(PutBack { left_alone, ..watch.close(&refused, rules)? })
+            watch.refuse(&paths, &|path| footprint.has_changed_since(path) || is_committed(path), rules)
         };
         stored::abandoned(&self.store.place_of(&self.project))?.into_iter().map(close).collect()
     }
@@ -155,9 +150,23 @@ impl Watch {
         all.iter().flatten().find_map(|seen| seen.contents(&self.history.store, path)).unwrap_or_default()
     }
 
+    /// Closes it with these paths refused, less those that the person has taken over.
+    pub fn refuse(
+        self,
+        paths: &[PathBuf],
+        is_persons: &dyn Fn(&Path) -> bool,
+        rules: &dyn Rules,
+    ) -> io::Result<PutBack> {
+        let left_alone: Vec<_> = paths.iter().filter(|path| is_persons(path)).cloned().collect();
+        // A folder goes with all that is in it.
+        let refused: Vec<_> =
+            paths.iter().filter(|path| !left_alone.iter().any(|it| it.starts_with(path))).cloned().collect();
+        Ok(PutBack { left_alone, ..self.close(&refused, rules)? })
+    }
+
     /// Puts back the refused paths, as a batch. If no effects were reported, all that is guarded counts as refused.
     /// After an error, or if a change is still in force, the watch is left to be recovered.
-    pub fn close(self, refused: &[PathBuf], rules: &dyn Rules) -> io::Result<PutBack> {
+    fn close(self, refused: &[PathBuf], rules: &dyn Rules) -> io::Result<PutBack> {
         let reported = self.seen.lock().unwrap_or_else(PoisonError::into_inner).take();
         let (was_judged, footprint) = (reported.is_some(), Footprint::read(&self.traces()));
         let mut seen = reported.map_or_else(|| self.look(rules, &footprint), Ok)?;

@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use interlock_classifier::Classifier;
-use interlock_types::{Effect, Needs, Settings};
+use interlock_types::{Effect, Settings};
 use interlock_xtask::rig::Home;
 
-use crate::{bash, call, check, workspace};
+use crate::{bash, check, workspace};
 
 fn with(home: &Home, variable: &str, value: &str) -> Classifier {
     let mut workspace = workspace(home);
@@ -41,6 +41,10 @@ fn a_program_that_would_stand_in_for_another_is_sensitive_and_never_run_unreview
 #[test]
 #[cfg(target_env = "gnu")]
 fn a_library_counts_wherever_the_loader_looks_for_it() {
+    use interlock_types::Needs;
+
+    use crate::call;
+
     let home = Home::new().unwrap();
     let (gate, project) = (with(&home, "LD_LIBRARY_PATH", "/x:"), home.project());
     let mut ls = home.command("ls");

@@ -11,6 +11,7 @@ mod watch;
 use std::io;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::SystemTime;
 
 pub use interlock_checkpoint::{Guarded, Kind};
 use interlock_checkpoint::{PutBack, Record};
@@ -31,6 +32,7 @@ const SEARCHED_BYTES: u64 = 256 << 10;
 /// Commands that run at the same time. Their changes are judged together.
 pub(crate) struct Group {
     watch: Watch,
+    started: SystemTime,
     pub(crate) members: Vec<Member>,
     /// Of the project before the first of them.
     pub(crate) records: Vec<Record>,
@@ -51,7 +53,7 @@ impl Group {
     /// This blocks.
     pub(crate) fn begin(context: Arc<Context>, records: Vec<Record>, command: &str) -> io::Result<Self> {
         let watch = Watch::begin(&context, records.clone(), vec![command.to_owned()])?;
-        Ok(Self { watch, members: Vec::new(), records, context, stand_in: None })
+        Ok(Self { watch, started: SystemTime::now(), members: Vec::new(), records, context, stand_in: None })
     }
 
     pub(crate) fn traces(&self) -> PathBuf {
@@ -86,11 +88,10 @@ impl Group {
             notes.push(format!("It had already changed {}.", names(&effects.changed)));
         }
         let is_allowed = decided.is_ok();
-        let contested: Vec<_> = effects.guarded.iter().filter(|it| it.is_contested).map(|it| it.path.clone()).collect();
-        let shared = (!contested.is_empty())
-            .then(|| format!(" The user's own edit to {} went back with it.", names(&contested)));
-        let why = decided.err().map(|it| it.0 + &shared.unwrap_or_default()).unwrap_or_default();
-        let Ok(Ok(Settled { put_back, footprint, git_notes })) = off_runtime(move || found.settle(is_allowed)).await
+        let mut contested: Vec<_> =
+            effects.guarded.iter().filter(|it| it.is_contested).map(|it| it.path.clone()).collect();
+        let Ok(Ok(Settled { put_back, footprint, git_notes })) =
+            off_runtime(move || found.settle(is_allowed, was_cut_short)).await
         else {
             return put_back_unjudged(confiner, &context).await.into_iter().collect();
         };
@@ -101,6 +102,10 @@ impl Group {
             (confiner.notify)(Notice::Warning(format!("a confined command ran git. {text}")));
         }
         notes.extend(git_notes);
+        contested.retain(|path| put_back.paths.contains(path));
+        let shared = (!contested.is_empty())
+            .then(|| format!(" The user's own edit to {} went back with it.", names(&contested)));
+        let why = decided.err().map(|it| it.0 + &shared.unwrap_or_default()).unwrap_or_default();
         notes.extend(announce(confiner, &context, &put_back, &why));
         notes
     }
@@ -132,7 +137,7 @@ fn announce(confiner: &Confiner, context: &Context, done: &PutBack, why: &str) -
     if !done.left_alone.is_empty() {
         let names = listed(&done.left_alone.iter().map(|path| context.show(path)).collect::<Vec<_>>(), 12);
         let text = format!(
-            "a confined command's change to {names} was never judged. It stays, since you have changed or committed that since."
+            "a confined command's change to {names} was not allowed. It stays, because you have saved or committed that since."
         );
         (confiner.notify)(Notice::Warning(text));
     }

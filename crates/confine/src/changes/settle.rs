@@ -11,7 +11,7 @@ use super::installs::is_part_of_install;
 use super::watch::Watch;
 use super::{Group, Member};
 use crate::Context;
-use crate::git::{Accounted, StandIn, rescue};
+use crate::git::{Accounted, Repository, StandIn, rescue};
 
 /// What a command did to its stand-in, and the sensitive paths that it stored there.
 type GitResult = io::Result<(Accounted, Vec<PathBuf>)>;
@@ -59,10 +59,20 @@ impl Findings {
     }
 
     /// Puts back all that was judged, unless it is allowed.
-    pub(super) fn settle(self, is_allowed: bool) -> io::Result<Settled> {
+    pub(super) fn settle(self, is_allowed: bool, was_cut_short: bool) -> io::Result<Settled> {
         let Self { group, effects: Effects { guarded, mut footprint, .. }, git } = self;
         let refused: Vec<_> = guarded.into_iter().filter(|_| !is_allowed).map(|it| it.path).collect();
         let mut git_notes = Vec::new();
+        // Until a stand-in is carried back, only git's additive work can have moved `HEAD` for the command.
+        let has_person_committed = !refused.is_empty()
+            && !group.members.iter().any(|it| it.rights.contains(&Right::Git) && group.stand_in.is_none())
+            && Repository::of(&group.context).is_some_and(|it| it.has_head_moved_since(group.started));
+        let is_persons = |path: &&PathBuf| {
+            // Otherwise the person was asked, and knew that both had saved it.
+            (was_cut_short && footprint.was_replaced(path))
+                || (has_person_committed && group.context.classifier.is_committed(path))
+        };
+        let persons: Vec<_> = refused.iter().filter(is_persons).collect();
         if let Some((stand_in, result)) = group.stand_in.as_ref().zip(git) {
             let carried = result.and_then(|(found, stored)| {
                 if stand_in.was_cut_off(&found) {
@@ -90,7 +100,11 @@ impl Findings {
                 }
             }
         }
-        Ok(Settled { put_back: group.watch.close(&refused)?, footprint, git_notes })
+        Ok(Settled {
+            put_back: group.watch.close(&refused, &|path| persons.iter().any(|it| *it == path))?,
+            footprint,
+            git_notes,
+        })
     }
 }
 

@@ -67,7 +67,7 @@ impl Project {
     fn refuse(&self, script: &str) -> (String, Option<interlock_checkpoint::Id>, Vec<(PathBuf, String)>) {
         let watch = self.run(script);
         let paths: Vec<_> = self.guarded(&watch).into_iter().map(|it| it.path).collect();
-        let done = watch.close(&paths).unwrap();
+        let done = watch.close(&paths, &|_| false).unwrap();
         let names: Vec<_> = paths.iter().map(|path| path.strip_prefix(&self.root).unwrap().to_str().unwrap()).collect();
         (names.join(" "), done.batch, [done.failed, done.set_aside].concat())
     }
@@ -160,7 +160,7 @@ fn only_what_is_refused_goes_and_a_diff_shows_all_but_private_content() {
             .ends_with("-> file 755\n--- a/package.json\n+++ b/package.json\n@@ -1 +1 @@\n-{}\n+x\n")
     );
     assert!(diffs[3].as_ref().unwrap().contains("fsmonitor = planted"));
-    watch.close(&[project.root.join(".env")]).unwrap();
+    watch.close(&[project.root.join(".env")], &|_| false).unwrap();
     assert_eq!(sh(&project.root, "cat .env package.json src/main.js"), "A=1\nx\ny\n");
 }
 
@@ -202,7 +202,8 @@ fn what_cannot_be_shown_can_be_put_back_for_root_and_for_a_user() {
             let watch = project.run(script);
             let guarded = project.guarded(&watch);
             assert!(guarded.iter().any(|it| it.is_unjudgeable), "{script}");
-            let notes = watch.close(&guarded.into_iter().map(|it| it.path).collect::<Vec<_>>()).unwrap().set_aside;
+            let notes =
+                watch.close(&guarded.into_iter().map(|it| it.path).collect::<Vec<_>>(), &|_| false).unwrap().set_aside;
             assert_eq!(project.state(), before, "{script}");
             assert_eq!(notes.iter().any(|(_, note)| note.contains("moved to")), is_set_aside, "{script}: {notes:?}");
         }
@@ -231,7 +232,7 @@ fn nothing_that_a_command_writes_hides_a_change_at_once_or_later() {
             for step in &steps {
                 let watch = project.run(step);
                 project.guarded(&watch);
-                watch.close(std::slice::from_ref(&planted)).unwrap();
+                watch.close(std::slice::from_ref(&planted), &|_| false).unwrap();
             }
             assert!(planted.parent().unwrap().exists() && !planted.exists(), "{steps:?}");
             assert!(!project.record().left_out().iter().any(|it| it.path == Path::new(folder)), "{steps:?}");
@@ -255,7 +256,7 @@ fn nothing_that_a_command_writes_hides_a_change_at_once_or_later() {
 fn a_change_that_nobody_judged_does_not_stay() {
     let project = Project::new();
     let before = project.state();
-    project.run("echo x >package.json").close(&[]).unwrap();
+    project.run("echo x >package.json").close(&[], &|_| false).unwrap();
     assert_eq!(project.state(), before);
 
     let watch = project.run("git init -q sub");

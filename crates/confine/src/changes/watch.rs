@@ -90,9 +90,9 @@ impl Watch {
         self.inner.contents(path)
     }
 
-    /// Puts back these of the guarded paths, and ends the watch.
-    pub(crate) fn close(self, refused: &[PathBuf]) -> io::Result<PutBack> {
-        self.inner.close(refused, &self.rules)
+    /// Puts back these of the guarded paths, unless they are the person's by now, and ends the watch.
+    pub(crate) fn close(self, refused: &[PathBuf], is_persons: &dyn Fn(&Path) -> bool) -> io::Result<PutBack> {
+        self.inner.refuse(refused, is_persons, &self.rules)
     }
 }
 

@@ -148,7 +148,7 @@ impl Run {
         if let Some(_judging) = scheduler.leave_confined(running)
             && let Ok(Some(group)) = self.blocking(|run| run.confiner.group.lock().take()).await
         {
-            notes.extend(group.judge(&self.confiner, !notes.is_empty() && !has_finished).await);
+            notes.extend(group.judge(&self.confiner, !has_finished).await);
         }
         drop(off_runtime(move || drop(prepared)).await);
         notes

@@ -7,7 +7,7 @@ use std::io;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 pub(super) use system::{Listener, connect, machine_name};
-use tokio::io::{AsyncBufReadExt, AsyncWriteExt, BufReader, Lines, ReadHalf, WriteHalf};
+use tokio::io::{AsyncWriteExt, BufReader, Lines, ReadHalf, WriteHalf};
 
 /// The gate's end of a wrapper's connection. Each message is a line of JSON.
 pub(super) struct Connection {
@@ -19,7 +19,7 @@ impl Connection {
     #[cfg(target_os = "linux")]
     fn new(stream: system::Stream) -> Self {
         let (reader, writer) = tokio::io::split(stream);
-        Self { lines: BufReader::new(reader).lines(), writer }
+        Self { lines: tokio::io::AsyncBufReadExt::lines(BufReader::new(reader)), writer }
     }
 
     /// `None` once the wrapper has gone. Dropping the future loses nothing.

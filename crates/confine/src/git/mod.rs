@@ -55,6 +55,11 @@ impl Repository {
         Some(Self { context: context.clone(), root, own: own.strip_prefix(&common).ok()?.to_owned(), common })
     }
 
+    pub(crate) fn has_head_moved_since(&self, time: std::time::SystemTime) -> bool {
+        let changed = |name| interlock_files::changed_at(&self.common.join(&self.own).join(name).metadata().ok()?);
+        ["HEAD", "logs/HEAD", "reftable/tables.list"].into_iter().any(|name| changed(name) > Some(time))
+    }
+
     /// What the real git prints. It starts no hook.
     fn git(&self, arguments: &[&str], input: &[u8]) -> io::Result<Vec<u8>> {
         let mut git =

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use interlock_classifier::Classifier;
 use interlock_files::{Resolved, follow, read_text};
 use interlock_sandbox::{StandIn, Terms};
-use interlock_types::Workspace;
+use interlock_types::{Right, Workspace};
 
 use super::lease::Lease;
 use super::logins::{CLEANED, Cleaned};
@@ -52,8 +52,10 @@ impl<'a> Draft<'a> {
         let (classifier, (toolchains, without_logins, aliases)) = (&site.context.classifier, Default::default());
         let mut draft = Self { site, classifier, workspace, lease, home, terms, toolchains, without_logins, aliases };
         draft.stand_in(TEMP.into(), site.temp.to_owned(), true);
-        for path in [&workspace.home, &workspace.cwd] {
-            if let Some(resolved) = existing(path.as_std_path()) {
+        // The person's shell may have come by a link, and tools such as a virtual environment keep that spelling.
+        let spelled = [site.variables.get("PWD").map(String::as_str), workspace.variable("PWD")];
+        for path in [workspace.home.as_str(), workspace.cwd.as_str()].into_iter().chain(spelled.into_iter().flatten()) {
+            if let Some(resolved) = existing(Path::new(path)) {
                 draft.keep_links(&resolved);
             }
         }
@@ -151,7 +153,11 @@ impl<'a> Draft<'a> {
         let mut known = CLEANED.lock();
         let cleaned = known.remove(&real).filter(|it| it.text == text).unwrap_or_else(|| Cleaned::of(&real, text));
         self.without_logins.extend(cleaned.had_secret.then(|| real.clone()));
-        let shown = Some(cleaned.shown.clone()).filter(|shown| *shown != cleaned.text);
+        let is_granted = |name: &str| {
+            let right = Right::Env(name.to_owned());
+            self.site.rights.contains(&right) || self.classifier.is_ruled(&right)
+        };
+        let shown = Some(cleaned.shown_with(&is_granted)).filter(|shown| *shown != cleaned.text);
         known.insert(real.clone(), cleaned);
         self.show_file(real, shown)
     }
@@ -202,7 +208,9 @@ impl<'a> Draft<'a> {
             if all.scratch.contains(&real) {
                 terms.scratch.push(alias);
             } else if is_in(&real, &all.writable) {
-                terms.writable.push(alias);
+                // The first makes the links on the way, and the second overrules it at their end.
+                terms.readable.push(alias);
+                terms.writable.push(real);
             } else if is_placed || shows(&all, &real) {
                 terms.readable.push(alias);
             }

@@ -43,23 +43,46 @@ pub(super) static CLEANED: Mutex<BTreeMap<PathBuf, Cleaned>> = Mutex::new(BTreeM
 /// A tool's settings, with and without their secret lines.
 pub(super) struct Cleaned {
     pub(super) text: String,
-    pub(super) shown: String,
+    shown: String,
     pub(super) had_secret: bool,
 }
 
 impl Cleaned {
     pub(super) fn of(file: &Path, text: String) -> Self {
         let is_secret = |line: &str| {
-            let name = line.split(['=', ' ']).find(|word| !word.is_empty()).unwrap_or_default().to_lowercase();
-            ["token", "_auth", "password", "secret-key"].iter().any(|end| name.trim_matches(['"', ':']).ends_with(end))
+            (is_login(line) && variable_in(line).is_none())
                 || is_secret_line(line)
                 // People leave old tokens in comments, and npm reads nothing but assignments.
                 || line.trim_start().starts_with(['#', ';'])
                 || (file.ends_with(".npmrc") && !line.contains('='))
         };
         let shown: String = text.split_inclusive('\n').filter(|line| !is_secret(line)).collect();
-        Self { shown: if holds_secret(&shown) { String::new() } else { shown }, had_secret: holds_secret(&text), text }
+        // Maven ships its settings with sample passwords in comments.
+        let in_force: String = text.split("-->").filter_map(|part| part.split("<!--").next()).collect();
+        let had_secret = holds_secret(&in_force) || in_force.lines().any(is_login);
+        Self { shown: if holds_secret(&shown) { String::new() } else { shown }, had_secret, text }
     }
+
+    /// A login that comes from a variable stays if the command may see that. A placeholder would be turned away.
+    pub(super) fn shown_with(&self, is_granted: &dyn Fn(&str) -> bool) -> String {
+        self.shown
+            .split_inclusive('\n')
+            .filter(|line| !is_login(line) || variable_in(line).is_some_and(is_granted))
+            .collect()
+    }
+}
+
+fn is_login(line: &str) -> bool {
+    let name = line.split(['=', ' ']).find(|word| !word.is_empty()).unwrap_or_default().to_lowercase();
+    !name.starts_with(['#', ';'])
+        && ["token", "_auth", "password", "secret-key"].iter().any(|end| name.trim_matches(['"', ':']).ends_with(end))
+}
+
+/// The name, in a line whose whole value is `${NAME}`.
+fn variable_in(line: &str) -> Option<&str> {
+    let (start, name) = line.trim_end().trim_end_matches('"').strip_suffix('}')?.split_once("${")?;
+    let is_name = name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    (is_name && start.trim_end_matches([' ', '"']).ends_with(['=', ':'])).then_some(name)
 }
 
 fn is_secret_line(line: &str) -> bool {

@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use interlock_checkpoint::{Ending, Extent, Footprint, Id, Opening, Record};
 use interlock_confine::Snapshot;
 use interlock_types::{Action, ToolCall};
+use tokio::time::timeout;
 
 use super::Inner;
 use super::slots::only_reads;
@@ -20,6 +21,9 @@ use crate::{Config, Outcome};
 
 /// A record older than this is taken again, since the person may have edited something meanwhile.
 const FRESH_FOR: Duration = Duration::from_millis(30);
+
+/// How long the last record waits for changes to be put back, once nobody is left to judge them.
+const JUDGING_TIME: Duration = Duration::from_secs(5);
 
 /// How many of the files that a command names are looked for in the folders that a record leaves out.
 const MOST_NAMED_FILES: usize = 8;
@@ -254,7 +258,15 @@ impl Inner {
     pub(super) fn record_end(self: &Arc<Self>, call: Arc<ToolCall>) {
         if self.gate.0.recorder.is_wanted() {
             let (this, saving) = (self.clone(), self.gate.0.recorder.start_saving());
+            let is_last = self.life.lock().unfinished().is_empty();
+            let is_unjudged = is_last && self.touched.lock().awaited.contains(&call.id);
+            let runtime = tokio::runtime::Handle::current();
             tokio::task::spawn_blocking(move || {
+                if is_unjudged {
+                    // The host went away. Only the judging tells the command's changes from the person's.
+                    let _ =
+                        runtime.block_on(async { timeout(JUDGING_TIME, this.gate.0.confiner.scheduler.quiet()).await });
+                }
                 let config = this.checkpoint.lock().finish(&this, &call);
                 drop(saving);
                 config.inspect(|config| tidy(config));

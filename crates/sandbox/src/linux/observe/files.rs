@@ -58,6 +58,7 @@ impl Observer<'_> {
             },
             Call::Remove(name) => {
                 let found = find(name, false)?.filter(is_there);
+                thread.path(name).iter().filter(|_| found.is_none()).for_each(|path| self.probe(path));
                 return Ok(found.map_or(Answer::GoOn, |found| self.change(&found, false, false)));
             }
             Call::Rename(from, to) | Call::Link(from, to) => {
@@ -167,6 +168,10 @@ impl Observer<'_> {
         let (asked, real) = (normalise(path), resolve(path));
         match self.plan.over(&real) {
             Some((closed, Mount::Closed { .. })) => self.note(Barrier::Withheld, closed),
+            // It is there, but not by way of this link.
+            _ if self.plan.showing(&real).is_some_and(Mount::is_writable) && asked != real => {
+                self.note(Barrier::Hidden, &asked)
+            }
             _ if self.plan.showing(&real).is_some() => {}
             _ if self.plan.showing(&asked).is_some_and(Mount::is_writable) => self.note(Barrier::Hidden, &asked),
             _ => self.note(Barrier::Hidden, &real),
