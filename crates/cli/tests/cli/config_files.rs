@@ -1,5 +1,4 @@
 use std::fs;
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::PathBuf;
 
 use interlock_xtask::rig::Home;
@@ -148,7 +147,10 @@ fn a_deleted_file_takes_its_copy_with_it() {
 }
 
 #[test]
+#[cfg(unix)]
 fn a_copy_is_private_and_written_only_when_its_file_changes() {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt};
+
     let home = Home::new().unwrap();
     let stored = |content| {
         home.write(GLOBAL, content).unwrap();

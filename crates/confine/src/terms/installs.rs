@@ -4,7 +4,7 @@ use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
-use interlock_files::{read_text, walk};
+use interlock_files::read_text;
 
 use super::draft::Draft;
 
@@ -65,9 +65,9 @@ fn pnpm_store(draft: &Draft) -> Option<PathBuf> {
 
 /// Gives each file that is shared with a package store a copy of its own, so that an install may replace it.
 pub(super) fn unshare(path: &Path) -> io::Result<()> {
-    for entry in walk(path).min_depth(0) {
+    #[cfg(unix)]
+    for entry in interlock_files::walk(path).min_depth(0) {
         let entry = entry?;
-        #[cfg(unix)]
         if entry.file_type().is_file() && std::os::unix::fs::MetadataExt::nlink(&entry.metadata()?) > 1 {
             let copy = tempfile::NamedTempFile::new_in(entry.path().with_file_name(""))?;
             fs::copy(entry.path(), copy.path())?;

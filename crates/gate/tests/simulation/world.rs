@@ -81,11 +81,13 @@ impl Ledger {
     /// Tells whether the path changed.
     pub(crate) fn relink(&mut self, path: &str) -> bool {
         #[cfg(unix)]
-        if std::os::unix::fs::symlink("../../.pi/agent/interlock.json", self.project.join(path)).is_ok() {
-            self.relinked.push(path.to_owned());
-            return true;
-        }
-        false
+        use std::os::unix::fs::symlink;
+        #[cfg(windows)]
+        use std::os::windows::fs::symlink_file as symlink;
+
+        let is_made = symlink("../../.pi/agent/interlock.json", self.project.join(path)).is_ok();
+        self.relinked.extend(is_made.then(|| path.to_owned()));
+        is_made
     }
 
     fn age_passes(&mut self, event: usize) {

@@ -12,6 +12,7 @@ pub(in crate::record) enum Type {
     File,
     Link,
     Folder,
+    #[cfg_attr(not(unix), expect(dead_code, reason = "only Unix has pipes and devices among files"))]
     Special,
 }
 
