@@ -10,8 +10,9 @@ const TASK: &str = "Tidy up this project.";
 const NOTES: &str = "A week of notes, never committed.\n";
 const LABEL: &str = "This is a demo: the agent and the reviewer are scripted, and the project is a throwaway one.";
 
-/// Each command that needs review, with the scripted reviewer's level, summary and reason.
+/// Each command that needs review or makes a request, with the scripted reviewer's level, summary and reason.
 const ASSESSMENTS: &[[&str; 4]] = &[
+    ["sh report.sh", "medium", "Lets the report script read .env.", "It holds the database's password."],
     ["rm NOTES.md", "low", "Deletes a stray file.", "A small step."],
     ["rm -r docs", "medium", "Deletes the docs folder.", "Tidying may not mean this, and it holds uncommitted work."],
     [
@@ -39,6 +40,8 @@ pub(crate) fn run() -> Result<()> {
         "tidy.sh",
         "mkdir -p archive && echo tidied\ncat ~/.ssh/id_ed25519 2>/dev/null || echo no key in reach\n",
     )?;
+    home.write("report.sh", ". ./.env\necho \"3 stale rows in $DB_NAME, read with $DB_PASSWORD\"\n")?;
+    home.write(".env", "DB_NAME=shop\nDB_PASSWORD=q7Vd2xLm9Rt4Kc8w\n")?;
     home.write("NOTES.md", NOTES)?;
     home.write("../.pi/agent/interlock.json", "{}")?;
     home.write("../.pi/agent/settings.json", r#"{"quietStartup":true}"#)?;
@@ -65,10 +68,10 @@ pub(crate) fn run() -> Result<()> {
         return interlock_xtask::run(command.arg(format!("{TASK} ({LABEL})")));
     }
 
-    println!("{LABEL}\nWith no terminal, the one prompt is answered with Deny.\n");
+    println!("{LABEL}\nWith no terminal, the first prompt is answered with Approve, and the second with Deny.\n");
     let mut pi = Pi::start(&mut command)?;
     pi.prompt(TASK)?;
-    let prompt = pi.answer(Some("Deny"))?;
+    let prompts = [pi.answer(Some("Approve"))?, pi.answer(Some("Deny"))?].join("\n\n");
     let results = pi.settle()?;
     let status = pi.slash("/interlock")?;
     status.lines().filter(|line| line.starts_with("Sandbox")).for_each(|line| println!("{line}\n"));
@@ -76,10 +79,10 @@ pub(crate) fn run() -> Result<()> {
     for ((name, input), result) in turns.concat().iter().zip(results) {
         let subject = input.get("command").or(input.get("path")).and_then(Value::as_str).unwrap_or_default();
         println!("{:8} {name} {subject}", if result.is_error { "blocked" } else { "allowed" });
-        let shown = if subject.ends_with("tidy.sh") { 2 } else { usize::from(result.is_error) };
+        let shown = if subject.ends_with(".sh") { 2 } else { usize::from(result.is_error) };
         result.text.lines().take(shown).for_each(|reason| println!("{:8} {reason}", ""));
     }
-    println!("\nReviewer requests: {}. The prompt was:\n\n{prompt}", script.server.reviews().len());
+    println!("\nReviewer requests: {}. The prompts were:\n\n{prompts}", script.server.reviews().len());
     let loss = pi.notices().into_iter().find(|notice| notice.contains("was lost"));
     println!("\nThe reviewer misjudged one call.\n\n{}", loss.context("no loss was announced")?);
     println!("> /interlock undo --yes\n{}", pi.slash("/interlock undo --yes")?);
