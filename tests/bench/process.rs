@@ -110,7 +110,7 @@ pub(crate) fn memory() -> Result<()> {
     println!("Peak memory of Pi's gate process, with a third of the calls reviewed and all of them in the transcript");
     let home = Home::new()?;
     home.write("../.pi/agent/interlock.json", r#"{"sandbox": "off", "checkpoints": false}"#)?;
-    let mut gate = Process::start(&home, &["host-pi", "3"])?;
+    let mut gate = Process::start(&home, &["host-pi", &interlock_host_pi::PROTOCOL.to_string()])?;
     let state = json!({ "model": ["scripted", "model"] });
     let trust = json!({ "flag": false, "piHadToAsk": false, "saved": false, "byOption": false });
     gate.send(&json!({ "type": "hello", "state": state, "start": {
