@@ -58,7 +58,11 @@ impl Observer<'_> {
             },
             Call::Remove(name) => {
                 let found = find(name, false)?.filter(is_there);
-                thread.path(name).iter().filter(|_| found.is_none()).for_each(|path| self.probe(path));
+                // Tools clear a link's or a folder's place before they make it.
+                let is_file = |path: &&PathBuf| path.symlink_metadata().is_ok_and(|it| it.is_file());
+                if found.is_none() {
+                    thread.path(name).iter().filter(is_file).for_each(|path| self.probe(path));
+                }
                 return Ok(found.map_or(Answer::GoOn, |found| self.change(&found, false, false)));
             }
             Call::Rename(from, to) | Call::Link(from, to) => {
